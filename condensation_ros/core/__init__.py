@@ -1,0 +1,8 @@
+"""The tracker: NumPy and OpenCV only; no ROS, no files, no clock."""
+
+from .estimate import Estimate, Mode, Status
+from .geometry import outline_from_mask
+from .picture import Picture
+from .target import MotionModel, ShapeModel, Target, View
+
+__all__ = ["Estimate", "Mode", "MotionModel", "Picture", "ShapeModel", "Status", "Target", "View", "outline_from_mask"]

@@ -1,0 +1,98 @@
+"""Polygons and polylines, as (K, 2) arrays of pixels."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+MAX_POINTS = 200_000  # More than the traced outline of any real mask.
+MAX_COORDINATE = 1e6
+
+
+def as_complex(points: np.ndarray) -> np.ndarray:
+    """Turn (..., 2) points into x + iy, where rotating and scaling is one product."""
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def as_xy(points: np.ndarray) -> np.ndarray:
+    """Turn x + iy into float64 (..., 2)."""
+    return np.array(points, np.complex128, order="C").view(np.float64).reshape(*points.shape, 2)
+
+
+def arc_lengths(outline: np.ndarray, closed: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """Return the path, with its first point repeated if closed, and the distance along it to each point."""
+    path = np.concatenate([outline, outline[:1]]) if closed else np.asarray(outline)
+    return path, np.concatenate([[0.0], np.cumsum(np.abs(np.diff(as_complex(path))))])
+
+
+def resample(outline: np.ndarray, count: int, closed: bool = True) -> np.ndarray:
+    """Return `count` points spaced evenly along an outline, from its first point."""
+    path, along = arc_lengths(outline, closed)
+    return as_xy(np.interp(np.linspace(0, along[-1], count, endpoint=not closed), along, as_complex(path)))
+
+
+def signed_area(outline: np.ndarray) -> float:
+    """Positive for an outline that runs clockwise on the screen."""
+    return cv2.contourArea(np.ascontiguousarray(outline, np.float32), oriented=True)
+
+
+def area(outline: np.ndarray) -> float:
+    return abs(signed_area(outline))
+
+
+def centroid(outline: np.ndarray, closed: bool = True) -> np.ndarray:
+    """Return the centre of a closed outline's region, or of an open curve's length."""
+    if closed and (moments := cv2.moments(np.ascontiguousarray(outline, np.float32)))["m00"] > 1e-9:
+        return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    path, along = arc_lengths(outline, closed)
+    return np.average((path[1:] + path[:-1]) / 2, axis=0, weights=np.diff(along) + 1e-12)
+
+
+def distance_to_curve(points: np.ndarray, curve: np.ndarray, closed: bool = True) -> np.ndarray:
+    """Return each point's distance to the nearest place on a curve."""
+    path = np.ascontiguousarray(curve if closed else np.concatenate([curve, curve[::-1]]), np.float32)
+    return np.abs([cv2.pointPolygonTest(path, (x, y), True) for x, y in np.asarray(points, float).tolist()])
+
+
+def outline_error(a: np.ndarray, b: np.ndarray, closed: bool = True) -> float:
+    """Return the larger of the two mean curve-to-curve distances."""
+    both_ways = ((a, b), (b, a))
+    return max(float(distance_to_curve(resample(p, 100, closed), q, closed).mean()) for p, q in both_ways)
+
+
+def checked_outline(outline: np.ndarray, closed: bool = True, size: tuple[int, int] | None = None) -> np.ndarray:
+    """Return an outline as float64 with no repeated neighbours, or raise a ValueError that says what is wrong."""
+    try:
+        points = np.array(outline, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError("an outline must be a list of (x, y) points") from None
+    if points.size == 0:
+        raise ValueError("the outline is empty")
+    if points.ndim == 3 and points.shape[1] == 1:  # As cv2.findContours gives it.
+        points = points[:, 0]
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise ValueError(f"an outline must have shape (K, 2), not {points.shape}")
+    if len(points) > MAX_POINTS:
+        raise ValueError(f"the outline has {len(points)} points; the limit is {MAX_POINTS}")
+    if not (np.abs(points) <= MAX_COORDINATE).all():
+        raise ValueError(f"an outline's coordinates must be finite and within {MAX_COORDINATE:g} pixels")
+    path, along = arc_lengths(points, closed)
+    moves = np.diff(along) > 1e-6
+    points = path[:-1][moves] if closed else path[np.concatenate([[True], moves])]
+    if closed and (len(points) < 3 or area(points) < 4):
+        raise ValueError("the outline has no area: it must enclose at least 4 square pixels")
+    if not closed and along[-1] < 4:
+        raise ValueError("the curve is too short: it must be at least 4 pixels long")
+    if size is not None:
+        probes = resample(points, 200, closed)
+        if ((probes >= -0.5) & (probes <= np.array(size) - 0.5)).all(axis=1).mean() < 0.1:
+            raise ValueError(f"the outline lies off the {size[0]}x{size[1]} image")
+    return points
+
+
+def outline_from_mask(mask: np.ndarray) -> np.ndarray:
+    """Return the outline of a mask's largest non-zero region, through the centres of its outermost pixels."""
+    found, _ = cv2.findContours((np.asarray(mask) != 0).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if not found:
+        raise ValueError("the mask is blank")
+    return checked_outline(max(found, key=cv2.contourArea))
