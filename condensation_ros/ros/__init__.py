@@ -1,0 +1,1 @@
+"""What lies between ROS messages and the tracker. Only the nodes and their parts need rclpy."""
