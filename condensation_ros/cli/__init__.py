@@ -1,0 +1,1 @@
+"""The `condensation` command, one module a subcommand."""

@@ -1,0 +1,1 @@
+"""Videos, masks, target files, track files, drawing and generated scenes. No ROS."""

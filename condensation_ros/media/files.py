@@ -1,0 +1,47 @@
+"""Writing files so that nothing of the user's is lost."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+FilePath = str | os.PathLike[str]
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None], overwrite: bool) -> None:
+    """Refuse, before any work is done, an output that would destroy something. `None` entries are passed over."""
+    sources = [Path(path).resolve() for path in inputs if path is not None]
+    taken: set[Path] = set()
+    for output in (Path(path) for path in outputs if path is not None):
+        place = output.resolve()
+        if any(_overlaps(place, source) for source in sources):
+            raise ValueError(f"{output} is an input; choose another path")
+        if place in taken:
+            raise ValueError(f"{output} is named for two outputs")
+        if not place.parent.is_dir():
+            raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
+        if place.exists() and not overwrite and not place.is_char_device():
+            raise ValueError(f"{output} exists; give --overwrite to replace it")
+        taken.add(place)
+
+
+def _overlaps(output: Path, source: Path) -> bool:
+    # samefile sees through hard links, which resolving does not.
+    return output in source.parents or (output.exists() and source.exists() and output.samefile(source))
+
+
+def write_atomically(path: FilePath, content: bytes) -> None:
+    """Leave either the old file or the whole new one, whenever the power fails."""
+    place = Path(path).resolve()
+    if not place.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    draft = place.with_name(f".{place.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(place)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,71 @@
+"""Still images from bytes or files, with the size checked before memory is spent on the pixels."""
+
+from __future__ import annotations
+
+import re
+import struct
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..core.picture import MAX_SIDE
+from .files import FilePath
+
+MAX_PIXELS = 64_000_000
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+_PNG = b"\x89PNG"
+_JPEG = b"\xff\xd8"
+_JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+
+
+def check_size(width: int, height: int) -> None:
+    if width < 1 or height < 1:
+        raise ValueError(f"the image has zero size ({width}x{height})")
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise ValueError(
+            f"the image is {width}x{height}, over the limit of {MAX_PIXELS // 10**6} megapixels"
+            f" or {MAX_SIDE} pixels a side"
+        )
+
+
+def decode_image(data: bytes | memoryview, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
+    """Decode a JPEG, a PNG or anything else that OpenCV recognises by its content."""
+    if not len(data):
+        raise ValueError("the image's data is empty")
+    if size := _declared_size(data):
+        check_size(*size)
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:  # Raised for a header that claims over a gigapixel.
+        pixels = None
+    if pixels is None:
+        kind = "a broken JPEG" if data[:2] == _JPEG else "a broken PNG" if data[:4] == _PNG else "not a JPEG or a PNG"
+        raise ValueError(f"the image is {kind}")
+    check_size(pixels.shape[1], pixels.shape[0])
+    return pixels
+
+
+def read_image(path: FilePath, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
+    try:
+        return decode_image(Path(path).read_bytes(), flags)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def list_images(folder: FilePath) -> list[Path]:
+    """Return a folder's images in the order that people number them: 2.png comes before 10.png."""
+    images = [p for p in Path(folder).iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith(".")]
+    return sorted(images, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name))
+
+
+def _declared_size(data: bytes | memoryview) -> tuple[int, ...] | None:
+    if data[:4] == _PNG and len(data) >= 24:
+        return struct.unpack_from(">II", data, 16)
+    at = 2
+    while data[:2] == _JPEG and at + 9 <= len(data) and data[at] == 0xFF:
+        marker, length, _, height, width = struct.unpack_from(">BHBHH", data, at + 1)
+        if marker in _JPEG_FRAME_MARKERS:
+            return width, height
+        at += 2 + length
+    return None

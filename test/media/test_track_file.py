@@ -1,0 +1,73 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from estimates import estimate_at
+
+from condensation_ros.core import Status
+from condensation_ros.media.track_file import TrackWriter, read_track
+
+STORED = Path(__file__).parent / "stored"
+SQUARE = np.array([[10, 10], [30, 10], [30, 20.5], [10, 20.5]])
+
+
+def assert_is_the_stored_track(path):
+    records = list(read_track(path))
+    assert [(r.frame, r.target_id) for r in records] == [(frame, target) for frame in range(3) for target in range(2)]
+    assert [r.status for r in records[::2]] == [Status.TRACKING, Status.COASTING, Status.LOST]
+    for record in records:
+        assert (record.stamp, record.confidence) == (1700000000.125 + record.frame, 0.875)
+        assert record.closed == (record.target_id == 0)
+        assert np.array_equal(record.outline, SQUARE + np.array([record.frame, record.target_id]))
+
+
+@pytest.mark.parametrize("name", ["track_v1.jsonl", "track_v1.csv"])
+def test_a_version_1_file_opens_whole(name):
+    assert_is_the_stored_track(STORED / name)
+
+
+@pytest.mark.parametrize("name", ["track.jsonl", "track.CSV"])
+def test_a_written_track_reads_back_before_it_is_closed(tmp_path, name):
+    estimate = estimate_at(100.1234, 50, stamp=1700000000.033333333)
+    with TrackWriter(tmp_path / name) as writer:
+        writer.write(7, [estimate])
+        (record,) = read_track(tmp_path / name)
+    assert (record.frame, record.stamp) == (7, estimate.stamp)
+    assert np.abs(record.outline - estimate.outline).max() <= 0.0005
+
+
+def test_each_line_is_plain_json_with_the_whole_state(tmp_path):
+    with TrackWriter(tmp_path / "track.jsonl") as writer:
+        writer.write(0, [estimate_at(100, 50, rival=(10, 20))])
+    row = json.loads((tmp_path / "track.jsonl").read_text())
+    assert [row[key] for key in ("status", "x", "y", "theta", "scale")] == ["TRACKING", 100, 50, 0.25, 1.5]
+    assert row["velocity"] == [1, -2, 0, 0]
+    assert row["covariance"] == np.diag([1, 2, 1e-6, 1e-4]).tolist()
+    assert row["modes"] == [[100, 50, 0.25, 1.5, 0.7], [10, 20, 0, 1, 0.3]]
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_a_csv_saved_again_by_a_spreadsheet_reads_the_same(tmp_path, delimiter):
+    rows = list(csv.reader((STORED / "track_v1.csv").read_text().replace("true", "TRUE").splitlines()))
+    with open(tmp_path / "track.csv", "w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([*rows, [""] * len(rows[0])])
+    assert_is_the_stored_track(tmp_path / "track.csv")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"version": 1', '"version": 2', "line 1.*version 2"),
+        ('"COASTING"', '"fine"', "line 3.*status must be"),
+        ('"frame": 2', '"frame": -2', "line 5.*whole number"),
+        ('"outline"', '"outlines"', "line 1 has no 'outline'"),
+        ("[10.000, 10.000]", "[NaN, 1]", "line 1.*finite"),
+        ("]]}\n", "]\n", "line 1 is cut short"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(tmp_path, old, new, cause):
+    (tmp_path / "track.jsonl").write_text((STORED / "track_v1.jsonl").read_text().replace(old, new))
+    with pytest.raises(ValueError, match=f"track.jsonl: {cause}"):
+        list(read_track(tmp_path / "track.jsonl"))
