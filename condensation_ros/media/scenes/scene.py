@@ -24,6 +24,7 @@ class Scene:
     layers: Sequence[Layer]  # Back to front.
     paths: Sequence[np.ndarray]  # Each (T, K, 2): a true outline in every frame, the target's first.
     closed: bool = True
+    hidden: np.ndarray | None = None  # (T,): the share of the target's outline behind an occluder, if there is one.
     period: float = PERIOD
 
     @property

@@ -1,0 +1,71 @@
+"""Scenes that each ask one thing of a tracker, with a flat painted token as the target."""
+
+import cv2
+import numpy as np
+
+from .clutter import SIZE, SQUARE, desk
+from .movement import place, rounded, wander
+from .painting import Body
+from .scene import HEIGHT, Scene
+from .textures import cloth
+
+# No turn maps it onto itself, so its angle can be told.
+TOKEN = rounded(np.array([(-44, -30), (6, -40), (48, -16), (22, 8), (30, 40), (-36, 34)], float))
+ORANGE = (40, 130, 235)  # BGR
+HIDDEN_FRAMES = 30
+
+
+def plain(seed: int) -> Scene:
+    """Build a token that glides, turns and tilts over mottled cloth: a test of precision."""
+    rng, frames = np.random.default_rng([seed, 6]), 150
+    x, y, theta, near, tilt = wander(rng, frames, 0.25, 5)
+    size = rng.uniform(1.0, 1.8) * (1 + 0.15 * near)
+    token = _token(place(TOKEN, 320 + 150 * x, 240 + 100 * y, rng.uniform(0, 6) + 0.6 * theta, size, size + tilt / 8))
+    return Scene(seed, lambda: cloth(rng, SIZE, (120, 104, 84), 0.15), [token], [token.path])
+
+
+def triplets(seed: int) -> Scene:
+    """Build three identical tokens that drift over a desk and never touch."""
+    rng = np.random.default_rng([seed, 7])
+    tokens = []
+    for home in rng.permutation([115, 320, 525]):
+        x, y, theta = wander(rng, 150, 0.25, 3)
+        row, heading = rng.uniform(140, 340), rng.uniform(-0.5, 0.5)
+        tokens.append(_token(place(TOKEN, home + 50 * x, row + 70 * y, heading + 0.4 * theta)))
+    return Scene(seed, lambda: desk(rng), tokens, [token.path for token in tokens])
+
+
+def occlusion(seed: int) -> Scene:
+    """Build a token that passes behind a board, which hides all of it for one second."""
+    rng, frames = np.random.default_rng([seed, 8]), 130
+    x, y, theta = wander(rng, frames, 0.2, 3)
+    travel = rng.choice([-1, 1]) * np.linspace(-240, 240, frames)
+    token = _token(place(TOKEN, 320 + travel + 20 * x, 240 + 60 * y, rng.uniform(0, 6) + 0.4 * theta))
+    first = (frames - HIDDEN_FRAMES) // 2
+    columns = token.path[..., 0]
+    left, right = columns[first : first + HIDDEN_FRAMES].min() - 1, columns[first : first + HIDDEN_FRAMES].max() + 1
+    shape = SQUARE * (right - left, HEIGHT + 20)
+    texture = cloth(rng, (int(right - left), HEIGHT + 20), (112, 120, 104), 0.12)
+    board = Body(texture, shape - shape.min(axis=0), np.repeat(place(shape, (left + right) / 2, HEIGHT / 2), frames, 0))
+    hidden = ((columns > left) & (columns < right)).mean(axis=1)
+    return Scene(seed, lambda: desk(rng), [token, board], [token.path], hidden=hidden)
+
+
+def crossing(seed: int) -> Scene:
+    """Build two tokens, alike but for a slight shade, that meet head-on; the second passes over the first."""
+    rng, frames = np.random.default_rng([seed, 9]), 100
+    course, heading = rng.uniform(-0.5, 0.5), rng.uniform(0, 6)
+    tokens = []
+    for direction in (1, -1):
+        x, y, theta = wander(rng, frames, 0.2, 3)
+        travel, bearing = direction * np.linspace(-210, 210, frames), course + rng.uniform(-0.25, 0.25)
+        x, y = 320 + travel * np.cos(bearing) + 15 * x, 240 + travel * np.sin(bearing) + 15 * y
+        tokens.append(_token(place(TOKEN, x, y, heading + 0.4 * theta), 1 + 0.03 * direction))
+    return Scene(seed, lambda: desk(rng), tokens, [token.path for token in tokens])
+
+
+def _token(path: np.ndarray, shade: float = 1.0) -> Body:
+    texture = cloth(np.random.default_rng(0), (110, 100), np.multiply(ORANGE, shade), 0.05)
+    cv2.circle(texture, (40, 42), 11, (235, 240, 240), -1, cv2.LINE_AA)
+    cv2.line(texture, (36, 68), (64, 62), (40, 50, 110), 4, cv2.LINE_AA)
+    return Body(texture, TOKEN + (54, 50), path)
