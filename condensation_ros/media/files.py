@@ -1,12 +1,19 @@
-"""Writing files so that nothing of the user's is lost."""
+"""Listing files, and writing them so that nothing of the user's is lost."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
+
+
+def in_numeric_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort as people number files, 2 before 10, leaving out hidden ones such as macOS's `._` companions."""
+    visible = (path for path in paths if not path.name.startswith("."))
+    return sorted(visible, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name))
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None], overwrite: bool) -> None:

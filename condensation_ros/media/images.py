@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..core.picture import MAX_SIDE
-from .files import FilePath
+from .files import FilePath, in_numeric_order
 
 MAX_PIXELS = 64_000_000
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
@@ -54,9 +53,7 @@ def read_image(path: FilePath, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
 
 
 def list_images(folder: FilePath) -> list[Path]:
-    """Return a folder's images in the order that people number them: 2.png comes before 10.png."""
-    images = [p for p in Path(folder).iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith(".")]
-    return sorted(images, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name))
+    return in_numeric_order(path for path in Path(folder).iterdir() if path.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def _declared_size(data: bytes | memoryview) -> tuple[int, ...] | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import cv2
 import numpy as np
 
@@ -18,9 +20,10 @@ def read_mask(path: FilePath) -> np.ndarray:
     pixels = np.atleast_3d(read_image(path, cv2.IMREAD_UNCHANGED))
     if pixels.shape[2] == 4 and pixels[..., 3].min() < pixels[..., 3].max():
         pixels = pixels[..., 3:]
-    channels = pixels[..., :3].astype(np.float32)
-    contrast = np.abs(channels - _background(channels)).max(axis=2)
-    strongest = contrast.max()
+    channels = pixels[..., :3]
+    planes = cv2.split(cv2.absdiff(channels, (*_background(channels).tolist(), 0, 0, 0)[:4]))
+    contrast = functools.reduce(np.maximum, planes)
+    strongest = float(contrast.max())
     return (contrast > (0 if strongest <= MAX_LABEL else strongest / 2 - 1)).astype(np.uint8) * 255
 
 

@@ -1,0 +1,144 @@
+"""How well a track matches masks, boxes or a stored track. docs/commands.md defines each figure."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..core import Status
+from ..core.geometry import outline_error
+from .files import FilePath
+from .images import list_images
+from .masks import read_mask
+from .numbers import read_rows
+from .track_file import Record
+
+Figures = dict[str, float]
+
+FIGURES = (
+    *("frames", "missing", "error_px", "worst_px", "within_5px", "within_20px", "overlap"),
+    *("wrong_lock", "false_loss", "same_status"),
+)
+_HITS = ("within_5px", "within_20px", "overlap")  # A LOST frame scores 0 in these, wherever its outline lies.
+WRONG_OVERLAP = 0.3  # TRACKING with less overlap than this is a lock on something else.
+_REACH = 1e4  # pixels. Wilder outlines are clipped, so that they can be rasterised.
+_SHIFT = 4  # Regions are filled to a sixteenth of a pixel.
+
+
+@dataclass(frozen=True, eq=False)
+class MaskTruth:
+    mask: np.ndarray  # uint8, non-zero on the object
+
+    def compare(self, record: Record) -> Figures:
+        # Unlike a target's first mask, a true one may be a speck with no area.
+        contours = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        true_outline = max(contours, key=cv2.contourArea).reshape(-1, 2).astype(float)
+        region = _filled(record.outline, self.mask.shape)
+        return _distances(record, true_outline) | {"overlap": _overlap(region, self.mask)}
+
+
+@dataclass(frozen=True, eq=False)
+class BoxTruth:
+    box: np.ndarray  # x, y, w, h; it covers pixels x to x + w - 1
+
+    def compare(self, record: Record) -> Figures:
+        ours = np.array([record.outline.min(axis=0), record.outline.max(axis=0) + 1])
+        theirs = np.array([self.box[:2], self.box[:2] + self.box[2:]])
+        common = np.minimum(ours[1], theirs[1]) - np.maximum(ours[0], theirs[0])
+        shared = common.clip(0).prod()
+        either = (ours[1] - ours[0]).prod() + self.box[2:].prod() - shared
+        offset = np.linalg.norm(ours.mean(axis=0) - theirs.mean(axis=0))
+        return {"within_20px": float(offset < 20), "overlap": shared / either}
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTruth:
+    stored: Record
+
+    def compare(self, record: Record) -> Figures:
+        figures = {"same_status": float(record.status is self.stored.status)}
+        if self.stored.status is Status.LOST:  # Its outline says nothing of where the object was.
+            return figures
+        figures |= _distances(record, self.stored.outline)
+        if self.stored.closed:
+            outlines = [np.clip(outline, -_REACH, _REACH) for outline in (record.outline, self.stored.outline)]
+            corner = np.vstack(outlines).min(axis=0)
+            scale = 255 / max(1, (np.vstack(outlines) - corner).max())
+            figures["overlap"] = _overlap(*(_filled((outline - corner) * scale, (256, 256)) for outline in outlines))
+        return figures
+
+
+Truth = MaskTruth | BoxTruth | StoredTruth
+
+
+def score(pairs: Iterable[tuple[Record | None, Truth]]) -> Figures:
+    """Average the figures of one target's frames. A frame that the track lacks is counted as `missing`."""
+    columns: dict[str, list[float]] = defaultdict(list)
+    counts: Figures = {"frames": 0, "missing": 0}
+    for record, truth in pairs:
+        counts["missing" if record is None else "frames"] += 1
+        for name, value in ({} if record is None else _judge(record, truth)).items():
+            columns[name].append(value)
+    figures = counts | {name: float(np.mean(values)) for name, values in columns.items()}
+    if "error_px" in columns:
+        figures["worst_px"] = max(columns["error_px"])
+    return {name: figures[name] for name in FIGURES if name in figures}
+
+
+def _judge(record: Record, truth: Truth) -> Figures:
+    figures = truth.compare(record)
+    tracking = record.status is Status.TRACKING
+    if "overlap" in figures:
+        figures["wrong_lock"] = float(tracking and figures["overlap"] < WRONG_OVERLAP)
+    if figures.get("within_5px") and not isinstance(truth, StoredTruth):
+        figures["false_loss"] = float(not tracking)
+    if record.status is Status.LOST:
+        figures |= {name: 0.0 for name in _HITS if name in figures}
+    return figures
+
+
+def _distances(record: Record, true_outline: np.ndarray) -> Figures:
+    error = outline_error(np.clip(record.outline, -_REACH, _REACH), true_outline, record.closed)
+    return {"error_px": error, "within_5px": float(error < 5)}
+
+
+def _filled(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    corners = np.round(np.clip(outline, -_REACH, _REACH) * 2**_SHIFT).astype(np.int32)
+    return cv2.fillPoly(np.zeros(shape, np.uint8), [corners], 255, cv2.LINE_8, _SHIFT)
+
+
+def _overlap(a: np.ndarray, b: np.ndarray) -> float:
+    return cv2.countNonZero(cv2.min(a, b)) / max(1, cv2.countNonZero(cv2.max(a, b)))
+
+
+def mask_files(folder: FilePath, numbered_from: int | None = None) -> dict[int, Path]:
+    """Map frames to a folder's masks, by the last number in each name."""
+    files: dict[int, Path] = {}
+    for path in list_images(folder):
+        if not (numbers := re.findall(r"\d+", path.stem)):
+            raise ValueError(f"{path} has no frame number in its name")
+        if (other := files.setdefault(int(numbers[-1]), path)) != path:
+            raise ValueError(f"{other} and {path} have the same frame number")
+    if not files:
+        raise ValueError(f"{folder} holds no masks")
+    if numbered_from is None and min(files) == 1:
+        raise ValueError(f"the masks in {folder} start at 1: give --numbered-from 1 if that is the first frame, else 0")
+    return {number - (numbered_from or 0): path for number, path in files.items()}
+
+
+def read_mask_truths(folder: FilePath, numbered_from: int | None = None) -> Iterator[tuple[int, MaskTruth]]:
+    """Give each frame's truth. A blank mask gives none."""
+    masks = ((frame, read_mask(path)) for frame, path in mask_files(folder, numbered_from).items())
+    return ((frame, MaskTruth(mask)) for frame, mask in masks if mask.any())
+
+
+def read_box_truths(path: FilePath) -> Iterator[tuple[int, BoxTruth]]:
+    """Give each frame's truth from a row to a frame. An empty box, or one of NaNs, gives none."""
+    boxes = enumerate(read_rows(path, ("x", "y", "w", "h")))
+    return ((frame, BoxTruth(box)) for frame, box in boxes if np.isfinite(box).all() and (box[2:] > 0).all())
