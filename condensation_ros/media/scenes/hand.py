@@ -18,6 +18,7 @@ DIGITS = (
     (16, -48, 0.14, 80, 10.5, 0.07),
     (39, -36, 0.42, 62, 9.5, 0.14),
 )
+SKIN_ORIGIN = np.array([130, 160])  # Where the palm's centre is in its texture.
 FLEX = 0.36  # Seen from above, a flexed finger is shorter by this share.
 WRIST = 74  # The tracked curve is cut off this far below the palm's centre.
 ARM_LEFT = np.array([(-42, 420), (-40, 150), (-32, 100), (-31, 74), (-42, 52)], float)
@@ -41,8 +42,8 @@ def hand(seed: int) -> Scene:
     shapes, nails = _shapes(flex, spread)
     rest = _shapes(np.zeros((1, 5)), np.zeros((1, 5)))[0][0]
     fixed = np.random.default_rng(0)
-    skin = Body(cloth(fixed, (260, 420), SKIN, 0.03), rest + (130, 160), place(shapes, *pose), shadow=0.3, relief=0.16)
-    layers: list[Layer] = [skin, Body(cloth(fixed, (120, 320), SLEEVE), CUFF + (60, -115), place(CUFF, *pose))]
+    skin = Body(cloth(fixed, (260, 420), SKIN, 0.03), rest + SKIN_ORIGIN, place(shapes, *pose), shadow=0.3, relief=0.16)
+    layers: list[Layer] = [skin, Body(cloth(fixed, (120, 320), SLEEVE), CUFF - CUFF.min(axis=0), place(CUFF, *pose))]
     layers += [Body(cloth(fixed, (16, 16), NAIL, 0.02), nail[0] - nail[0].min(0), place(nail, *pose)) for nail in nails]
     return Scene(seed, lambda: desk(rng), layers, [skin.path[:, rest[:, 1] < WRIST]], closed=False)
 

@@ -68,4 +68,4 @@ def _token(path: np.ndarray, shade: float = 1.0) -> Body:
     texture = cloth(np.random.default_rng(0), (110, 100), np.multiply(ORANGE, shade), 0.05)
     cv2.circle(texture, (40, 42), 11, (235, 240, 240), -1, cv2.LINE_AA)
     cv2.line(texture, (36, 68), (64, 62), (40, 50, 110), 4, cv2.LINE_AA)
-    return Body(texture, TOKEN + (54, 50), path)
+    return Body(texture, TOKEN + np.array([54, 50]), path)
