@@ -22,6 +22,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 
 # Before Lyrical, ament_python_install_package clashes with rosidl over the package's own name.
 install(DIRECTORY ${PROJECT_NAME} DESTINATION ${PYTHON_INSTALL_DIR} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY msg/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/definitions)
 install(PROGRAMS scripts/bin/camera_node scripts/bin/condensation scripts/bin/tracker_node DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/bin/condensation DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)

@@ -12,7 +12,10 @@ setup(
     version=manifest.findtext("version"),
     description=manifest.findtext("description"),
     license=manifest.findtext("license"),
-    packages=find_packages(include=["condensation_ros", "condensation_ros.*"]),
+    packages=[*find_packages(include=["condensation_ros", "condensation_ros.*"]), "condensation_ros.definitions"],
+    # Bags that we write embed the messages' definitions.
+    package_dir={"condensation_ros.definitions": "msg"},
+    package_data={"condensation_ros.definitions": ["*.msg"]},
     python_requires=">=3.10",
     install_requires=["matplotlib", "numpy>=1.21", "opencv-python>=4.5", "PyYAML", "tqdm"],
     extras_require={"bags": ["mcap", "rosbags>=0.11"]},

@@ -1,0 +1,92 @@
+"""From the ways of giving a target (an outline, a box, a point, a mask, a file) to a running track."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..core import Picture, Target, Tracker, outline_from_box, outline_from_point
+from ..core.geometry import checked_outline
+from ..core.pose import PoseSolver
+from ..media.files import in_numeric_order
+from ..media.masks import read_mask_outline
+from ..media.target_file import load_target
+from .settings import TargetSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A target to start, checked as far as that is possible without an image."""
+
+    given: TargetSettings
+    saved: Target | None = None
+
+    @property
+    def metric(self) -> np.ndarray | None:
+        """The true outline in metres, unless it is unknown or has to come from the width."""
+        if self.given.metric:
+            return _pairs(self.given.metric, "metric outline")
+        return self.saved.metric if self.saved and not self.given.width else None
+
+    def start(self, tracker: Tracker, frames: Sequence[tuple[Picture, float]]) -> int:
+        """Start on the first frame, and return the id. A saved target with no place needs no frame."""
+        if self.saved and not self.given.places:
+            return tracker.add_target(self.saved, stamp=frames[-1][1] if frames else 0.0)
+        if not frames:
+            raise ValueError("no image has arrived yet, so there is nothing to outline")
+        (picture, stamp), *later = frames
+        outline = self._outline(picture)
+        if self.saved:
+            return tracker.add_target(self.saved, picture, outline, frames[-1][1])
+        return tracker.add(picture, outline, stamp, self.given.closed, since=later)
+
+    def _outline(self, picture: Picture) -> np.ndarray:
+        given = self.given
+        if given.box:
+            return outline_from_box(picture, given.box)
+        if given.point:
+            return outline_from_point(picture, given.point)
+        if given.mask:
+            return read_mask_outline(Path(given.mask).expanduser(), picture.size)
+        return _pairs(given.outline, "outline")
+
+
+def requests(given: TargetSettings) -> list[Request]:
+    """Check what was given, and load its files: one request for each, or none if nothing was given."""
+    if len(given.places) > 1:
+        raise ValueError(f"give a target only one of outline, box, point and mask, not {' and '.join(given.places)}")
+    if given.width and given.metric:
+        raise ValueError("give a target's width or its metric outline, not both")
+    if len(given.box) not in (0, 4):
+        raise ValueError(f"a box is 4 numbers, x, y, width, height, not {len(given.box)}")
+    if given.box and min(given.box[2:]) <= 0:
+        raise ValueError(f"the box has no area: it is {given.box[2]:g}x{given.box[3]:g}")
+    if len(given.point) not in (0, 2):
+        raise ValueError(f"a point is 2 numbers, x, y, not {len(given.point)}")
+    if given.outline:
+        checked_outline(_pairs(given.outline, "outline"), given.closed)
+    if given.mask:
+        read_mask_outline(Path(given.mask).expanduser())
+    if given.metric:
+        PoseSolver(_pairs(given.metric, "metric outline"), given.closed)
+    if not given.file:
+        return [Request(given)] if given.places else []
+    path = Path(given.file).expanduser()
+    if not path.is_dir():
+        return [Request(given, load_target(path))]
+    files = in_numeric_order(file for file in path.iterdir() if file.is_file())
+    if not files:
+        raise ValueError(f"the folder {path} holds no target files")
+    if given.places or given.width or given.metric:
+        raise ValueError(f"{path} is a folder of targets, so no one place or size can go with it")
+    return [Request(dataclasses.replace(given, label=given.label or file.stem), load_target(file)) for file in files]
+
+
+def _pairs(numbers: Sequence[float], what: str) -> np.ndarray:
+    if len(numbers) % 2:
+        raise ValueError(f"the {what} must be x, y pairs, but has {len(numbers)} numbers")
+    return np.reshape(numbers, (-1, 2))
