@@ -2,7 +2,20 @@
 
 from .estimate import Estimate, Mode, Status
 from .geometry import outline_from_mask
+from .outlining import outline_from_box, outline_from_point
 from .picture import Picture
 from .target import MotionModel, ShapeModel, Target, View
 
-__all__ = ["Estimate", "Mode", "MotionModel", "Picture", "ShapeModel", "Status", "Target", "View", "outline_from_mask"]
+__all__ = [
+    "Estimate",
+    "Mode",
+    "MotionModel",
+    "Picture",
+    "ShapeModel",
+    "Status",
+    "Target",
+    "View",
+    "outline_from_box",
+    "outline_from_mask",
+    "outline_from_point",
+]

@@ -1,0 +1,107 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from condensation_ros.core import outline_from_box, outline_from_point
+from condensation_ros.core.geometry import area, outline_error
+from condensation_ros.media.scenes import make_scene
+
+
+def first_frame(name, seed=0):
+    scene = make_scene(name, seed)
+    return scene.frame(0), scene.outlines(0)[0]
+
+
+def box_of(outline, slack=0.0):
+    sides = np.ptp(outline, axis=0) + 1
+    return (*(outline.min(axis=0) - slack * sides), *(sides * (1 + 2 * slack)))
+
+
+@pytest.mark.parametrize("slack", [0, 0.12])
+@pytest.mark.parametrize("name", ["plain", "triplets", "leaf"])
+def test_a_tight_or_loose_box_gives_the_objects_outline(name, slack):
+    image, truth = first_frame(name)
+    assert outline_error(outline_from_box(image, box_of(truth, slack)), truth) < 1
+
+
+@pytest.mark.parametrize("name", ["plain", "triplets", "leaf"])
+def test_a_click_gives_the_objects_outline(name):
+    image, truth = first_frame(name)
+    assert outline_error(outline_from_point(image, truth.mean(axis=0) + np.array([9, 4])), truth) < 1
+
+
+def test_grey_and_very_large_images_give_the_same_outline():
+    image, truth = first_frame("plain")
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    assert outline_error(outline_from_box(grey, box_of(truth)), truth) < 1
+    large, large_truth = cv2.resize(image, None, fx=6, fy=6), 6 * truth + 2.5
+    assert outline_error(outline_from_box(large, box_of(large_truth)), large_truth) < 3
+    assert outline_error(outline_from_point(large, large_truth.mean(axis=0)), large_truth) < 3
+
+
+def test_a_concave_object_keeps_its_hollow():
+    shape = np.array([(60, 40), (90, 40), (90, 120), (150, 120), (150, 40), (180, 40), (180, 150), (60, 150)])
+    image = cv2.fillPoly(np.full((200, 240, 3), 60, np.uint8), [shape], (30, 200, 220))
+    assert outline_error(outline_from_box(image, box_of(shape, 0.05)), shape) < 1
+
+
+def test_a_rim_is_found_though_its_inside_looks_like_its_outside():
+    image = cv2.circle(np.full((200, 240), 120, np.uint8), (110, 100), 50, 220, 2, cv2.LINE_AA)
+    radii = np.linalg.norm(outline_from_box(image, (54, 44, 113, 113)) - (110, 100), axis=1)
+    assert np.abs(radii - 50).max() < 3
+
+
+def test_a_box_with_nothing_in_it_gives_its_ellipse():
+    outline = outline_from_box(np.full((200, 300, 3), 90, np.uint8), (50, 60, 120, 80))
+    assert area(outline) == pytest.approx(np.pi * 60 * 40, rel=0.05)
+    assert (outline.min(axis=0) + outline.max(axis=0)) / 2 == pytest.approx((109.5, 99.5), abs=1)
+
+
+def test_the_outline_does_not_depend_on_opencvs_random_generator():
+    image, truth = first_frame("dancer")
+    outlines = []
+    for seed in (1, 2):
+        cv2.setRNGSeed(seed)
+        outlines.append(outline_from_box(image, box_of(truth)))
+    assert np.array_equal(*outlines)
+
+
+@pytest.mark.parametrize(
+    ("box", "reason"),
+    [
+        ((10, 10, 0, 0), "0x0"),
+        ((10, 10, -20, 30), "at least 4"),
+        ((700, 10, 50, 50), "off the 640x480 image"),
+        ((10, 10, np.nan, 30), "finite"),
+        ((10, 10, 30), "four numbers"),
+    ],
+)
+def test_a_bad_box_is_refused_with_the_reason(box, reason):
+    with pytest.raises(ValueError, match=reason):
+        outline_from_box(np.zeros((480, 640), np.uint8), box)
+
+
+@pytest.mark.parametrize(("point", "reason"), [((-9, 5), "off the"), ((1,), "two numbers"), ((300, 200), "no object")])
+def test_a_bad_click_is_refused_with_the_reason(point, reason):
+    noise = np.random.default_rng(0).normal(100, 2, (480, 640, 3)).astype(np.uint8)
+    with pytest.raises(ValueError, match=reason):
+        outline_from_point(noise, point)
+
+
+CLUTTER = first_frame("hand")[0]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.integers(-30, 630), st.integers(-30, 470), st.integers(4, 700), st.integers(4, 500))
+def test_any_box_gives_an_outline_that_is_centred_in_its_visible_part(x, y, width, height):
+    low, high = np.maximum((x, y), 0), np.minimum((x + width, y + height), (640, 480))
+    if (high - low).min() < 4:
+        with pytest.raises(ValueError, match="off the"):
+            outline_from_box(CLUTTER, (x, y, width, height))
+        return
+    outline = outline_from_box(CLUTTER, (x, y, width, height))
+    assert (outline >= low - 1).all() and (outline <= high).all()
+    shift = (outline.min(axis=0) + outline.max(axis=0) + 1 - low - high) / 2
+    assert (np.abs(shift) <= 0.12 * (high - low) + 0.025 * (high - low).max() + 1.5).all()
