@@ -103,6 +103,10 @@ class DetectionFeed:
         self.outcomes = [outcome for at in sorted(due) for outcome in self._take(due[at], at)]
         return list(self.tracker.estimates()) if due or len(self.tracker) != before else estimates
 
+    def since(self, stamp: float) -> list[tuple[Picture, float]]:
+        """Return the kept frame with a stamp and all later ones, or raise a ValueError if it is not kept."""
+        return [(frame.picture, frame.stamp) for frame in list(self._frames)[self._index(stamp) :]]
+
     def _keep(self, frame: _Frame) -> None:
         frames = self._frames
         if frames and frames[-1].picture.size != frame.picture.size:
@@ -130,17 +134,23 @@ class DetectionFeed:
         self.tracker.remove(key)
         del self.labels[key], self._frames[-1].extents[key]
 
+    def _index(self, stamp: float) -> int:
+        """Return which kept frame has a stamp. Where that frame was skipped, its nearest neighbour stands in."""
+        if not self._frames:
+            raise ValueError("no frame has arrived yet")
+        age, kept = self._frames[-1].stamp - stamp, self._frames[-1].stamp - self._frames[0].stamp
+        if not age >= -SAME_STAMP:
+            raise ValueError(f"its stamp is {-age:.3f} s after the newest frame's")
+        if age > kept + SAME_STAMP:
+            raise ValueError(f"its stamp is {age:.3f} s before the newest frame's, and only {kept:.3f} s are kept")
+        return int(np.argmin([abs(frame.stamp - stamp) for frame in self._frames]))
+
     def _take(self, detections: list[Detection], stamp: float) -> list[Outcome]:
-        """Apply the detections of one frame. Where that frame was skipped, its nearest neighbour stands in."""
-        first, newest = self._frames[0].stamp, self._frames[-1].stamp
-        if not first - SAME_STAMP <= stamp <= newest + SAME_STAMP:
-            reason = (
-                f"its stamp is {newest - stamp:.3f} s before the newest frame's, and {newest - first:.3f} s are kept"
-            )
-            if not stamp < newest:
-                reason = f"its stamp is {stamp - newest:.3f} s after the newest frame's"
-            return [Outcome(each, None, reason) for each in detections]
-        index = int(np.argmin([abs(frame.stamp - stamp) for frame in self._frames]))
+        """Apply the detections of one frame."""
+        try:
+            index = self._index(stamp)
+        except ValueError as error:
+            return [Outcome(each, None, str(error)) for each in detections]
         outcomes, extents = {}, {}
         for detection in detections:
             try:

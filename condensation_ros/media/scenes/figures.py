@@ -83,7 +83,8 @@ def _portrait(rng: np.random.Generator, clothes: np.ndarray) -> np.ndarray:
     image = tinted(HAIR, 1 + 0.16 * strands)
     image[int(ORIGIN[1]) + 14 :] = np.round(0.82 * SKIN)
     image[int(ORIGIN[1]) + 42 :] = cloth(rng, TEXTURE_SIZE, clothes, 0.1)[int(ORIGIN[1]) + 42 :]
-    features = [(0, 42, 12, 10, 0.82 * SKIN), (0, 7, 23, 29, SKIN), (0, 11, 3, 5, 0.86 * SKIN)]
+    features: list[tuple[float, float, float, float, np.ndarray]] = [(0, 42, 12, 10, 0.82 * SKIN)]
+    features += [(0, 7, 23, 29, SKIN), (0, 11, 3, 5, 0.86 * SKIN)]
     features += [(0, 22, 7, 2.2, np.array([96, 96, 176])), (-9, -22, 19, 9, HAIR)]
     for x in (-10, 10):
         features += [(x, 0, 5, 2.6, np.full(3, 225)), (x, 0, 2.3, 2.5, HAIR), (x, -7, 6, 1.1, HAIR)]
