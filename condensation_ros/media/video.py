@@ -36,6 +36,8 @@ class Video:
 def read_video(path: FilePath, rate: float | None = None) -> Video:
     """Open a video, a folder of frames or a single image. A `rate` in Hz overrides the footage's own timing."""
     source = Path(path)
+    if rate is not None and not 0.01 <= rate <= MAX_RATE:
+        raise ValueError(f"the frame rate must be from 0.01 to {MAX_RATE:g} Hz, not {rate:g}")
     if not source.exists():
         raise ValueError(f"there is no video or folder {path}")
     if source.is_dir() or source.suffix.lower() in IMAGE_SUFFIXES:

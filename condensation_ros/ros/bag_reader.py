@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import posixpath
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..media.files import FilePath
+from ..media.video import DEFAULT_RATE, MAX_RATE
 
 try:
     from rosbags.serde import SerdeError
@@ -17,7 +19,7 @@ try:
 
     from .bag_files import METADATA, BagFile, find_files
 except ModuleNotFoundError as error:
-    raise ValueError(f"reading bags needs {error.name}: run `pip install rosbags zstandard`") from None
+    raise ValueError(f"reading bags needs {error.name}: run `pip install rosbags mcap`") from None
 
 IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
 
@@ -45,6 +47,7 @@ class Bag:
         self._wanted = {self.topic: kind, posixpath.join(camera, "camera_info"): CAMERA_INFO}
         # These three types are the same in every ROS 2 release, so the bag's own definitions are not needed.
         self._types = get_typestore(Stores.ROS2_HUMBLE)
+        self._unreadable = 0
 
     def messages(self, start: float = 0.0, end: float | None = None) -> Iterator[tuple[Any, int]]:
         """Give the images and their camera's CameraInfo, as ROS 2 messages, each with its log time in ns.
@@ -52,24 +55,24 @@ class Bag:
         `start` and `end` are seconds from the bag's beginning.
         """
         first, stop = self.start + round(start * 1e9), None if end is None else self.start + round(end * 1e9)
-        unreadable = 0
-        for part in self._parts:
-            for topic, kind, time, data in part.rows(self._wanted, first, stop):
-                if self._wanted[topic] != kind:
-                    continue
-                try:
-                    message = self._types.deserialize_cdr(
-                        self._types.ros1_to_cdr(data, kind) if part.ros1 else data, kind
-                    )
-                except SerdeError:
-                    unreadable += 1
-                else:
-                    yield message, time
-        if faults := self._damage() + [f"{unreadable} of its messages cannot be read"] * bool(unreadable):
+        self._unreadable = 0
+        yield from self._read(self._wanted, first, stop)
+        if faults := self._damage() + [f"{self._unreadable} of its messages cannot be read"] * bool(self._unreadable):
             raise DamagedBag(f"the bag {self._path} is incomplete: {'; '.join(faults)}")
 
     def images(self, start: float = 0.0, end: float | None = None) -> Iterator[tuple[Any, int]]:
         return (entry for entry in self.messages(start, end) if entry[0].__msgtype__ != CAMERA_INFO)
+
+    def camera_info(self) -> Any:
+        """Return the camera's first CameraInfo, which may be its only one, or None."""
+        topics = {topic: kind for topic, kind in self._wanted.items() if kind == CAMERA_INFO}
+        return next(self._read(topics, 0, None), [None])[0]
+
+    def rate(self) -> float:
+        """Return the frames a second at which the recording began."""
+        times = [time for _, time in itertools.islice(self._read({self.topic: self._wanted[self.topic]}, 0, None), 16)]
+        rate = 1e9 * (len(times) - 1) / (times[-1] - times[0]) if len(set(times)) > 1 else 0
+        return rate if 0.01 <= rate <= MAX_RATE else DEFAULT_RATE
 
     def close(self) -> None:
         self._stack.close()
@@ -79,6 +82,19 @@ class Bag:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _read(self, topics: dict[str, str], first: int, stop: int | None) -> Iterator[tuple[Any, int]]:
+        for part in self._parts:
+            for topic, kind, time, data in part.rows(topics, first, stop):
+                if topics[topic] != kind:
+                    continue
+                try:
+                    data = self._types.ros1_to_cdr(data, kind) if part.ros1 else data
+                    message = self._types.deserialize_cdr(data, kind)
+                except SerdeError:
+                    self._unreadable += 1
+                else:
+                    yield message, time
 
     def _damage(self) -> list[str]:
         return self._faults + [f"{part.name} is cut short or damaged" for part in self._parts if part.damaged]

@@ -56,7 +56,7 @@ class Pipeline:
     ) -> None:
         self.settings = settings
         self.frames = self.bad = 0  # tracked, and skipped as unreadable
-        self.refusal = ""
+        self.refusal = self.last_bad = ""
         self.has_detector = settings.detections.subscribe
         self._report = report
         self._reported: dict[str, int] = {}
@@ -72,6 +72,11 @@ class Pipeline:
     def tracker(self) -> Tracker:
         return self._feed.tracker
 
+    @property
+    def period(self) -> float:
+        """Seconds between the last two frames, or the nominal period."""
+        return (self._clock.interval / SECOND if self._clock else 0) or 1 / self.settings.input.rate
+
     def configure(self, settings: Settings) -> None:
         self.tracker.configure(settings)
         self.settings = settings
@@ -84,7 +89,7 @@ class Pipeline:
         try:
             picture = self._decoder.decode(message)
         except ValueError as error:
-            self.bad += 1
+            self.bad, self.last_bad = self.bad + 1, str(error)
             self._throttled(f"bad {str(error)[:16]}", f"Skipped a bad frame ({self.bad} so far): {error}")
             return None
         return self._step(picture, nanoseconds(message.header.stamp))
@@ -119,6 +124,10 @@ class Pipeline:
             camera = None
         return dataclasses.replace(self.tracker.target(target_id), metric=self._metric(target_id, camera))
 
+    def has_size(self, target_id: int) -> bool:
+        request = self._requests.get(target_id)
+        return request is not None and (request.given.width > 0 or request.metric is not None)
+
     def offer(self, stamp: int, detections: Sequence[Detection]) -> None:
         """Queue detections of the image with this stamp, or of the newest if it is 0."""
         self.has_detector = True
@@ -148,7 +157,7 @@ class Pipeline:
         if self._newest and self._newest[0].size != picture.size:
             self._throttled("size", "The image size changed to {}x{}; the tracks are rescaled.".format(*picture.size))
         self._newest = (picture, stamp)
-        self._feed.config = self._kept(picture, clock)
+        self._feed.config = self._kept(picture)
         estimates = [dataclasses.replace(each, stamp=clock.stamp) for each in self._feed.update(picture, clock.time)]
         for outcome in self._feed.outcomes:
             if outcome.target_id is None:
@@ -215,11 +224,10 @@ class Pipeline:
         target = self.tracker.target(target_id)
         return metric_outline(target.outline, request.given.width, camera, target.closed)
 
-    def _kept(self, picture: Picture, clock: Clock) -> Any:
+    def _kept(self, picture: Picture) -> Any:
         """The detection settings, with a shorter history of large frames while there is no detector."""
         wanted = self.settings.detections
-        period = clock.interval / SECOND or 1 / self.settings.input.rate
-        affordable = round(IDLE_PIXELS / math.prod(picture.size) * period, 1)
+        affordable = round(IDLE_PIXELS / math.prod(picture.size) * self.period, 1)
         return wanted if self.has_detector or wanted.history <= affordable else _with_history(wanted, affordable)
 
     def _throttled(self, kind: str, text: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -116,11 +116,6 @@ def read_parameters(path: FilePath, node: str | None = None) -> dict[str, Any]:
                 raise ValueError(f"{path}: line {entry.line}: {error}") from None
             values[entry.name] = PARAMETERS[entry.name].checked(entry.name, value)
     return values
-
-
-def own_values(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Pick ours from what ROS hands a node. It gives an empty list as None."""
-    return {name: () if value is None else value for name, value in values.items() if is_ours(name)}
 
 
 def is_ours(name: str) -> bool:

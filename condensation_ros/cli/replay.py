@@ -1,0 +1,68 @@
+"""Run every frame of a bag through the node's own pipeline, as fast as it goes and without ROS.
+
+The same bag, settings and seed give the same bytes. The exit status is 1 if the bag is damaged or has no frame
+to track; what could be read is tracked and saved.
+
+  condensation replay run.mcap --mask first.png --out track.jsonl
+  condensation replay run/ --topic /front/image_raw --target dock.json --start 60 --end 90 --render run.mp4
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..media.files import check_outputs
+from ..ros.pipeline import Pipeline
+from ..ros.settings import NODE_NAME
+from .options import add_tracking_options, input_files, read_options
+from .outputs import Outputs, add_output_options, pipeline_for, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bag", help="a bag's folder, or a .mcap, .db3, .zstd or ROS 1 .bag file")
+    parser.add_argument("--topic", help="the image topic, if the bag has several")
+    add_tracking_options(parser)
+    text = "the node's topics as an .mcap file, for Foxglove and `ros2 bag play`"
+    add_output_options(parser).add_argument("--mcap", metavar="FILE", help=text)
+
+
+def run(args: argparse.Namespace) -> int:
+    # Imported here so that --help works without rosbags.
+    from ..ros.bag_reader import Bag, DamagedBag
+    from ..ros.bag_writer import BagWriter
+
+    settings, targets = read_options(args)
+    damage = None
+    with Bag(args.bag, args.topic) as bag:
+        inputs = [args.bag, *bag.files, args.params, *input_files(args, targets)]
+        check_outputs([args.out, args.render, args.plot, args.mcap], inputs, args.overwrite)
+        pipeline = pipeline_for(settings, targets)
+        pipeline.calibrate(bag.camera_info())
+        with Outputs(args, pipeline, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
+            recorder = args.mcap and outputs.enter_context(BagWriter(args.mcap, args.node or NODE_NAME, pipeline))
+            images = _images(bag.messages(args.start, args.end), pipeline)
+            total = None if args.start or args.end else bag.count
+            try:
+                for frame, (message, time) in enumerate(outputs.watch(images, total)):
+                    if result := pipeline.process(message):
+                        outputs.write(frame, result)
+                        if recorder:
+                            recorder.write(message.header, time, result)
+            except DamagedBag as error:
+                damage = error
+    status = outputs.summarise()
+    if damage:
+        say(f"FAILED: {damage}. The outputs hold what could be read.")
+    return status or int(bool(damage))
+
+
+def _images(messages: Iterable[tuple[Any, int]], pipeline: Pipeline) -> Iterator[tuple[Any, int]]:
+    """Give the images, and hand each camera_info between them to the pipeline."""
+    for message, time in messages:
+        if hasattr(message, "distortion_model"):
+            pipeline.calibrate(message)
+        else:
+            yield message, time

@@ -1,0 +1,107 @@
+"""The node's camera: finding its topics, matching its QoS, and keeping up with it."""
+
+from __future__ import annotations
+
+import posixpath
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .endpoints import MatchedSubscription
+from .settings import InputSettings
+
+IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
+DEPTH = 10  # Frames that may wait while a target is being added.
+CATCH_UP = 0.03  # Seconds of work on waiting frames. Beyond that, only the newest is taken.
+SILENCE = 5.0  # Seconds without an image before a warning.
+
+
+class CameraInput:
+    """Gives `on_frame` each image to track, with the wall time at which it was sent."""
+
+    def __init__(self, node: Any, settings: InputSettings, on_frame: Callable[[Any, float], None]) -> None:
+        self.settings = settings
+        self.received = self.skipped = 0
+        self.heard = time.monotonic()  # when the last image came
+        self.warning = ""
+        self._node = node
+        self._on_frame = on_frame
+        self._images = MatchedSubscription(node, self._arrived, DEPTH)
+        self._info = MatchedSubscription(node, None, 1, latch=True)
+        self._base = node.resolve_topic_name("image")
+        self._announced = False
+        self._sequence = 0
+        self._cost = 0.0  # seconds for a frame, smoothed
+        sibling = posixpath.join(posixpath.dirname(self._base.removesuffix("/compressed")), "camera_info")
+        remapped = node.resolve_topic_name("camera_info")
+        self.info_topic = sibling if remapped == node.resolve_topic_name("camera_info", only_expand=True) else remapped
+        self.look()
+
+    @property
+    def topic(self) -> str:
+        return self._images.topic
+
+    def look(self) -> None:
+        """Follow changes in who publishes what, and warn if the camera is silent."""
+        self._info.match(CAMERA_INFO, self.info_topic)
+        kind, topic = self._choose()
+        if self._images.match(kind, topic, self.settings.reliability) or not self._images.publishers:
+            self._announced, self._sequence = False, 0
+        if self._images.publishers and not self._announced:
+            self._announced = True
+            qos = "reliable" if self._images.reliable else "best effort"
+            self._node.get_logger().info(f"Taking {'raw' if kind == IMAGE else 'compressed'} images from {topic}, {qos}.")
+        warning = self._silence() if time.monotonic() - self.heard > SILENCE else ""
+        if warning and warning != self.warning:
+            self._node.get_logger().warning(warning)
+        self.warning = warning
+
+    def camera_info(self) -> Any:
+        """Return the newest camera_info if one has come since the last call. It never holds up an image."""
+        return next((message for message, _ in self._info.take()), None)
+
+    def _choose(self) -> tuple[str, str]:
+        if self._base.endswith("/compressed"):
+            return COMPRESSED, self._base
+        options = {"raw": [(IMAGE, self._base)], "compressed": [(COMPRESSED, self._base + "/compressed")]}
+        options["compressed"].append((COMPRESSED, self._base))
+        wanted = options.get(self.settings.transport) or options["raw"] + options["compressed"]
+        offered = (
+            (kind, topic)
+            for kind, topic in wanted
+            if any(each.topic_type == kind for each in self._node.get_publishers_info_by_topic(topic))
+        )
+        return next(offered, wanted[0])
+
+    def _silence(self) -> str:
+        start = f"No image on {self.topic} for {SILENCE:g} s"
+        if self._images.publishers:
+            forced = self.settings.reliability == "reliable"
+            return f"{start}, though it has a publisher." + " Try input.reliability: auto." * forced
+        topics = [
+            name
+            for name, kinds in self._node.get_topic_names_and_types()
+            if {IMAGE, COMPRESSED} & set(kinds) and "/image_annotated" not in name and self._node.count_publishers(name)
+        ]
+        if not topics:
+            return f"{start}, and no image topic exists. Is the camera running, with the same ROS_DOMAIN_ID?"
+        return f"{start}. The image topics are {', '.join(sorted(topics))}; choose one with image:=TOPIC."
+
+    def _arrived(self, message: Any, info: dict) -> None:
+        frames = [(message, info), *self._images.take()]
+        self.heard, now = time.monotonic(), time.time()
+        # The first frame of all is never passed over: the first outline belongs to it.
+        behind = (len(frames) - 1) * self._cost > CATCH_UP
+        taken = frames[-1:] if behind and self.received else frames
+        missed = sum(self._missed(each.get("publication_sequence_number")) for _, each in frames)
+        self.received += len(frames) + missed
+        self.skipped += len(frames) + missed - len(taken)
+        for image, each in taken:
+            started = time.perf_counter()
+            self._on_frame(image, each.get("source_timestamp", 0) / 1e9 or now)
+            self._cost += (time.perf_counter() - started - self._cost) / 8
+
+    def _missed(self, sequence: int | None) -> int:
+        """Count the frames before this one that the network or a full queue lost, where the middleware tells."""
+        previous, self._sequence = self._sequence, sequence or 0
+        return max(0, self._sequence - previous - 1) if previous and self._images.publishers == 1 else 0

@@ -1,0 +1,135 @@
+"""The camera node: publishes a video, a folder of frames, a camera, a bag or a generated scene."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from rclpy.duration import Duration
+from std_msgs.msg import Header
+
+from ..core.parameters import Group, describe, parameter
+from ..media.scenes import make_scene
+from ..media.video import read_video
+from . import process
+from .camera_input import CAMERA_INFO, COMPRESSED, IMAGE
+from .endpoints import MESSAGES, advertise
+from .node_parameters import NodeParameters
+from .stamps import SECOND
+
+TOPICS = {IMAGE: "image", COMPRESSED: "image/compressed", CAMERA_INFO: "camera_info"}
+SETTLE = 0.3  # Seconds for the tracker to see us too, and for its viewers to see it.
+LAP_PAUSE = 0.1  # Seconds between laps.
+MAX_LATE = 0.1  # Seconds. After a longer stall, playback goes on from there and does not rush to catch up.
+
+Item = tuple[str, Any, float]  # a message's type, the message, and its time in seconds from the start
+
+
+@dataclass(frozen=True)
+class CameraSettings(Group):
+    video: str = parameter("", "A video file or a folder of frames.", live=False)
+    device: int = parameter(-1, "Or a camera's number, as in /dev/video0.", "", -1, 1000, live=False)
+    bag: str = parameter("", "Or a bag.", live=False)
+    scene: str = parameter("", "Or the name of a generated scene.", live=False)
+    topic: str = parameter("", "The bag's image topic, if it has several.", live=False)
+    loop: bool = parameter(False, "Play again and again, with the same stamps.", live=False)
+    wait_for: str = parameter("", "Start once the node of this name subscribes; if empty, once any does.", live=False)
+    frame_id: str = parameter("camera", "The images' frame. A bag's keep their own.", live=False)
+
+
+class Player:
+    def __init__(self, node: Any, settings: CameraSettings) -> None:
+        if sum([bool(settings.video), settings.device >= 0, bool(settings.bag), bool(settings.scene)]) != 1:
+            raise ValueError("give exactly one of the parameters video, device, bag and scene")
+        self._node = node
+        self._settings = settings
+        self._epoch = time.time_ns()
+        self._publishers: dict[str, Any] = {}
+
+    def play(self) -> None:
+        while self._lap() and self._settings.loop and not process.stopping.wait(LAP_PAUSE):
+            pass
+        for publisher in self._publishers.values():
+            publisher.wait_for_all_acked(Duration(seconds=2))
+
+    def _lap(self) -> bool:
+        """Play the source once. Return whether it ran to its end."""
+        start = None
+        for kind, message, at in self._items():
+            if kind not in self._publishers:
+                self._advertise(kind)
+                start = None
+            now = time.monotonic()
+            if start is None or now - at > start + MAX_LATE:
+                start = now - at
+            if process.stopping.wait(start + at - now):
+                return False
+            self._publishers[kind].publish(message)
+        if start is None:
+            raise ValueError("there are no images to play")
+        return True
+
+    def _advertise(self, kind: str) -> None:
+        """Before the first image of all, wait for the tracker, so that the first outline meets the first frame."""
+        # A remapping of `image` must carry /compressed along.
+        topic = self._node.resolve_topic_name("image") + "/compressed" if kind == COMPRESSED else TOPICS[kind]
+        publisher = self._publishers[kind] = advertise(self._node, kind, topic, 10)
+        if kind == CAMERA_INFO:
+            return
+        name = self._settings.wait_for
+        self._node.get_logger().info(f"Waiting for {name or 'a node'} to subscribe to {publisher.topic_name}.")
+        while not process.stopping.wait(0.02):
+            names = [each.node_name for each in self._node.get_subscriptions_info_by_topic(publisher.topic_name)]
+            if publisher.get_subscription_count() and (not name or name in names):
+                process.stopping.wait(SETTLE)
+                self._node.get_logger().info("Playing.")
+                return
+
+    def _items(self) -> Iterator[Item]:
+        settings = self._settings
+        if settings.bag:
+            return _from_bag(Path(settings.bag).expanduser(), settings.topic or None)
+        if settings.scene:
+            scene = make_scene(settings.scene)
+            return (self._item(scene.frame(index), index * scene.period) for index in range(scene.length))
+        if settings.video:
+            return (self._item(*frame) for frame in read_video(Path(settings.video).expanduser()))
+        return self._from_device(settings.device)
+
+    def _from_device(self, number: int) -> Iterator[Item]:
+        capture = cv2.VideoCapture(number)
+        if not capture.isOpened():
+            raise ValueError(f"cannot open camera {number}: is /dev/video{number} there, readable and not in use?")
+        while (taken := capture.read())[0]:
+            # The camera sets the pace.
+            yield IMAGE, self._item(taken[1], (time.time_ns() - self._epoch) / SECOND)[1], 0.0
+        raise ValueError(f"camera {number} gives no more images")
+
+    def _item(self, image: np.ndarray, at: float) -> Item:
+        header = Header(frame_id=self._settings.frame_id)
+        header.stamp.sec, header.stamp.nanosec = divmod(self._epoch + round(at * SECOND), SECOND)
+        return IMAGE, MESSAGES.image(header, image), at
+
+
+def _from_bag(path: Path, topic: str | None) -> Iterator[Item]:
+    from .bag_reader import Bag  # It needs rosbags, and says so.  # isort: skip
+    from rosbags.typesys import Stores, get_typestore
+
+    store = get_typestore(Stores.ROS2_HUMBLE)
+    with Bag(path, topic) as bag:
+        for message, logged in bag.messages():
+            kind = message.__msgtype__
+            yield kind, bytes(store.serialize_cdr(message, kind)), (logged - bag.start) / SECOND
+
+
+def main() -> int:
+    def work(node: Any) -> None:
+        names = describe(CameraSettings)
+        Player(node, NodeParameters(node, CameraSettings(), names.__contains__).values).play()
+
+    return process.run("condensation_camera", work)

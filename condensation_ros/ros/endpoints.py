@@ -1,0 +1,109 @@
+"""Publishers and subscriptions, and the message classes for them."""
+
+from __future__ import annotations
+
+import array
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import rclpy.publisher
+import rclpy.subscription
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from .messages import Messages
+
+
+class Types(dict[str, Any]):
+    """Message classes by name, such as std_msgs/msg/Header. A package is imported when it is first asked for."""
+
+    def __missing__(self, name: str) -> Any:
+        package, _, kind = name.split("/")
+        try:
+            self[name] = getattr(importlib.import_module(f"{package}.msg"), kind)
+        except ModuleNotFoundError:
+            wanted = f"ros-$ROS_DISTRO-{package.replace('_', '-')}"
+            raise ValueError(f"{package} is not installed; on Ubuntu: sudo apt install {wanted}") from None
+        return self[name]
+
+
+def as_array(values: np.ndarray) -> array.array:
+    """Given anything else for an array field, rclpy checks each element in Python."""
+    packed = array.array(values.dtype.char)
+    packed.frombytes(np.ascontiguousarray(values).view(np.uint8).data)
+    return packed
+
+
+TYPES = Types()
+MESSAGES = Messages(TYPES, as_array)
+
+
+def advertise(node: Any, kind: str, topic: str, depth: int = 30) -> Any:
+    """Return a reliable publisher. It has no event handlers, which the executor would poll before every frame."""
+    events = rclpy.publisher.PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(TYPES[kind], topic, depth, event_callbacks=events)
+
+
+class _NeverExecuted(ReentrantCallbackGroup):
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class MatchedSubscription:
+    """A subscription that follows its publishers' QoS.
+
+    A best-effort subscriber loses large messages, and a reliable one hears nothing from a best-effort publisher.
+    `callback` gets each message and what the middleware knows of it. With none, the messages wait for `take`.
+    """
+
+    def __init__(self, node: Any, callback: Callable[[Any, dict], None] | None, depth: int, latch: bool = False) -> None:
+        self.topic = ""
+        self.reliable = True
+        self.publishers = 0
+        self._node = node
+        self._callback = callback
+        self._depth = depth
+        self._latch = latch
+        self._chosen: tuple[Any, ...] = ()
+        self._subscription: Any = None
+
+    def match(self, kind: str, topic: str, reliability: str = "auto") -> bool:
+        """Subscribe, or subscribe anew if the publishers call for it. Return whether anything changed."""
+        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(topic) if each.topic_type == kind]
+        self.publishers = len(offers)
+        if reliability != "auto":
+            self.reliable = reliability == "reliable"
+        elif offers:
+            self.reliable = all(each.reliability != ReliabilityPolicy.BEST_EFFORT for each in offers)
+        latched = self._latch and {each.durability for each in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
+        if (chosen := (kind, topic, self.reliable, latched)) == self._chosen:
+            return False
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        qos = QoSProfile(
+            depth=self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+        callback: Any = self._callback or (lambda message, info: None)
+        with_info = hasattr(rclpy.subscription.Subscription, "CallbackType")  # Humble gives the message alone.
+        self._subscription = self._node.create_subscription(
+            TYPES[kind],
+            topic,
+            callback if with_info else lambda message: callback(message, {}),
+            qos,
+            callback_group=None if self._callback else _NeverExecuted(),
+            event_callbacks=rclpy.subscription.SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
+        self._chosen, self.topic = chosen, topic
+        return True
+
+    def take(self) -> list[tuple[Any, dict]]:
+        """Return the messages that are waiting, oldest first."""
+        waiting: list[tuple[Any, dict]] = []
+        with self._subscription.handle as handle:
+            while len(waiting) < self._depth and (taken := handle.take_message(self._subscription.msg_type, False)):
+                waiting.append(taken)
+        return waiting

@@ -1,0 +1,101 @@
+"""The node's publishers. Each message is built only while someone listens, and the state goes first."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from .detector import DETECTIONS, tracks
+from .endpoints import MESSAGES, TYPES, advertise
+from .locating import Location
+from .markers import markers, nominal_camera
+from .pipeline import Pipeline, Result
+
+TOPICS = {
+    "state": "condensation_ros/msg/ContourState",
+    "states": "condensation_ros/msg/ContourStateArray",
+    "particles": "condensation_ros/msg/ParticleCloud",
+    "pose": "geometry_msgs/msg/PoseStamped",
+    "pose_covariance": "geometry_msgs/msg/PoseWithCovarianceStamped",
+    "bearing": "geometry_msgs/msg/Vector3Stamped",
+    "markers": "visualization_msgs/msg/MarkerArray",
+    "image_annotated": "sensor_msgs/msg/Image",
+    "image_annotated/compressed": "sensor_msgs/msg/CompressedImage",
+}
+IN_SPACE = {"pose", "pose_covariance", "bearing", "markers", "tracks", "tf"}
+IMAGE_DEPTH = 5  # A viewer that falls further behind misses pictures, and holds nothing up.
+DRAWING_SHARE = 0.5  # Of the time between frames. Pictures that cost more are drawn for fewer frames.
+
+
+class Outputs:
+    def __init__(self, node: Any, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._publishers = {
+            name: advertise(node, kind, f"~/{name}", IMAGE_DEPTH if name.startswith("image") else 100)
+            for name, kind in TOPICS.items()
+        }
+        if pipeline.settings.detections.publish:
+            self._publishers["tracks"] = advertise(node, DETECTIONS, "~/tracks")
+        if pipeline.settings.pose.tf:
+            self._publishers["tf"] = advertise(node, "tf2_msgs/msg/TFMessage", "/tf", 100)
+        self._compressed_due = 0.0
+        self._drawing_cost = self._drawing_credit = 0.0  # seconds
+
+    def wanted(self) -> set[str]:
+        """Return the names of the outputs that have a subscriber."""
+        return {name for name, publisher in self._publishers.items() if publisher.get_subscription_count()}
+
+    def states(self, header: Any, result: Result) -> None:
+        first, every = self._publishers["state"], self._publishers["states"]
+        if result.estimates and first.get_subscription_count():
+            estimate = result.estimates[0]
+            first.publish(MESSAGES.state(header, estimate, result.labels.get(estimate.target_id, "")))
+        if every.get_subscription_count():
+            every.publish(MESSAGES.states(header, result))
+
+    def rest(self, header: Any, result: Result) -> None:
+        wanted = self.wanted()
+        locations = self._pipeline.locate(result) if wanted & IN_SPACE else []
+        for name in wanted & {"pose", "pose_covariance", "bearing"}:
+            if locations and (message := getattr(MESSAGES, name)(header, locations[0])):
+                self._publishers[name].publish(message)
+        if "tf" in wanted and (transforms := [self._transform(header, each) for each in locations if each.pose]):
+            self._publishers["tf"].publish(TYPES["tf2_msgs/msg/TFMessage"](transforms=transforms))
+        if "tracks" in wanted:
+            self._publishers["tracks"].publish(tracks(header, result, locations))
+        if "particles" in wanted:
+            self._publishers["particles"].publish(MESSAGES.particles(header, result))
+        if "markers" in wanted:
+            try:
+                camera = self._pipeline.camera()
+            except ValueError:
+                camera = nominal_camera(result.picture.size)
+            self._publishers["markers"].publish(markers(header, result.estimates, locations, camera))
+        self._pictures(header, result, "image_annotated" in wanted, "image_annotated/compressed" in wanted)
+
+    def _transform(self, header: Any, location: Location) -> Any:
+        assert location.pose
+        frame = f"{self._pipeline.settings.pose.frame}_{location.target_id}"
+        stamped = TYPES["geometry_msgs/msg/TransformStamped"](header=header, child_frame_id=frame)
+        stamped.transform.translation = MESSAGES.vector("Vector3", location.pose.position)
+        stamped.transform.rotation = MESSAGES.vector("Quaternion", location.pose.quaternion)
+        return stamped
+
+    def _pictures(self, header: Any, result: Result, raw: bool, compressed: bool) -> None:
+        now, settings = time.monotonic(), self._pipeline.settings.output
+        compressed = compressed and now >= self._compressed_due
+        self._drawing_credit += DRAWING_SHARE * self._pipeline.period
+        if not (raw or compressed) or self._drawing_credit < self._drawing_cost:
+            return
+        started = time.thread_time()
+        picture = result.annotated()
+        if raw:
+            self._publishers["image_annotated"].publish(MESSAGES.image(header, picture))
+        if compressed:
+            period = 1 / settings.compressed_rate
+            # Counting from when it was due keeps the mean rate, though frames never come exactly then.
+            self._compressed_due = max(self._compressed_due, now - period / 2) + period
+            message = MESSAGES.compressed(header, picture, settings.jpeg_quality)
+            self._publishers["image_annotated/compressed"].publish(message)
+        self._drawing_cost += (time.thread_time() - started - self._drawing_cost) / 4
+        self._drawing_credit = 0.0

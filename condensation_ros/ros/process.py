@@ -1,0 +1,83 @@
+"""What a node's process needs before NumPy, OpenCV and DDS load, and how it runs and ends."""
+
+from __future__ import annotations
+
+import gc
+import os
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+SHARED_MEMORY_NEEDED = 128 * 2**20  # Our profile's segment is 32 MB, and other processes need theirs.
+MIXED_LIST = "Sequence should be of same type"  # rcl's words for [10, 20.5]
+
+stopping = threading.Event()
+
+
+def prepare() -> None:
+    """Call this before importing a node."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    # The tracker's arrays are too small to gain from threads, which would only spin on a robot's other cores.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
+    room = shutil.disk_usage("/dev/shm").free if Path("/dev/shm").is_dir() else 0
+    if profile := dds_profile(os.environ, room):
+        from ament_index_python import get_package_share_directory
+
+        path = Path(get_package_share_directory("condensation_ros"), "config", profile)
+        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(path)))
+
+
+def dds_profile(environment: Mapping[str, str], room: int) -> str | None:
+    """Choose a Fast DDS profile with room for large images. It never widens discovery, nor replaces the user's."""
+    own = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+    if any(environment.get(name) for name in own) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
+        return None
+    if room < SHARED_MEMORY_NEEDED:
+        return None
+    confined = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
+    return "dds_local.xml" if confined or environment.get("ROS_LOCALHOST_ONLY") == "1" else "dds_network.xml"
+
+
+def run(name: str, work: Callable[[Any], None]) -> int:
+    """Make a node and give it to `work`, which returns once `stopping` is set. Return the exit code."""
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        # rclpy's own handlers would end the context under a frame that is being published.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        advice = " Write every number of a list with a decimal point: [10.0, 20.5]." if MIXED_LIST in str(error) else ""
+        print(f"{name}: error: {error}{advice}", file=sys.stderr)
+        return 2
+    node = rclpy.create_node(name, automatically_declare_parameters_from_overrides=True)
+    try:
+        work(node)
+    except (ValueError, OSError) as error:
+        node.get_logger().fatal(str(error))
+        return 2
+    finally:
+        # Python puts back the default handlers as it exits, and launch repeats a terminal's Ctrl-C.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        node.destroy_node()
+        rclpy.shutdown()
+    return 0
+
+
+def spin(node: Any) -> None:
+    """Run callbacks until a signal comes. The node needs a timer, for a signal does not end a wait."""
+    from rclpy.executors import SingleThreadedExecutor
+
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    gc.freeze()  # A full collection would otherwise walk every imported module, in the middle of some frame.
+    while not stopping.is_set():
+        executor.spin_once()

@@ -1,0 +1,70 @@
+"""Adding, removing, saving and searching for targets. Each service answers with success or the reason."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..media.target_file import save_target
+from ..srv import AddTarget, RemoveTarget, SaveTarget, SearchTarget
+from .pipeline import Pipeline
+from .settings import TargetSettings
+from .stamps import nanoseconds
+
+
+class Services:
+    def __init__(self, node: Any, pipeline: Pipeline) -> None:
+        self._log = node.get_logger()
+        self._pipeline = pipeline
+        for kind, name, act in (
+            (AddTarget, "add_target", self._add),
+            (RemoveTarget, "remove_target", self._remove),
+            (SaveTarget, "save_target", self._save),
+            (SearchTarget, "search_target", self._search),
+        ):
+            node.create_service(kind, f"~/{name}", functools.partial(self._answer, name, act))
+
+    def _answer(self, name: str, act: Callable[[Any, Any], str], request: Any, response: Any) -> Any:
+        try:
+            self._log.info(act(request, response))
+            response.success = True
+        except (ValueError, OSError) as error:
+            response.message = str(error)
+            self._log.warning(f"{name} was refused: {error}")
+        return response
+
+    def _add(self, request: Any, response: Any) -> str:
+        given = TargetSettings(
+            outline=request.outline,
+            box=request.box,
+            point=request.point,
+            file=request.file,
+            closed=not request.open_curve,
+            width=request.width,
+            label=request.label,
+        )
+        image = request.image if request.image.encoding or request.image.data else None
+        response.target_id = self._pipeline.add(given, nanoseconds(request.stamp), image)
+        return f"Added target {response.target_id}."
+
+    def _remove(self, request: Any, _: Any) -> str:
+        self._pipeline.remove(request.target_id)
+        return f"Removed target {request.target_id}."
+
+    def _save(self, request: Any, _: Any) -> str:
+        if not request.file:
+            raise ValueError("give the file to write")
+        path = Path(request.file).expanduser().absolute()
+        if path.exists() and not request.overwrite:
+            raise ValueError(f"{path} exists; set overwrite to replace it")
+        save_target(path, self._pipeline.target(request.target_id))
+        return f"Saved target {request.target_id} in {path}."
+
+    def _search(self, request: Any, _: Any) -> str:
+        if not len(self._pipeline.tracker):
+            raise ValueError("there is no target to search for")
+        every = request.target_id == request.ALL
+        self._pipeline.tracker.search(None if every else request.target_id)
+        return "Searching for every target." if every else f"Searching for target {request.target_id}."
