@@ -1,0 +1,27 @@
+"""What a patch looks like, cell by cell, in terms that light and small shifts change little."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+FAINT_SLOPE = 6.0  # Grey levels over two pixels. Where slopes are this faint, they count half.
+_OPPONENTS = np.array([[1, 1, 1], [0, -2, 2], [2, -1, -1]], np.float32) / 180
+
+
+def features(pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
+    """Return (10, rows, columns) for BGR pixels: slope, its direction at 1, 2 and 4 times the angle, and colour."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
+    slope = cv2.magnitude(across, down)
+    inverse = 1 / (slope + 1e-3)
+    cos, sin = across * inverse, down * inverse
+    cos2, sin2 = cos * cos - sin * sin, 2 * cos * sin
+    planes = [slope, across, down, slope * cos2, slope * sin2, slope * (cos2 * cos2 - sin2 * sin2), 2 * slope * cos2 * sin2]
+    found = np.empty((10, cells[1], cells[0]), np.float32)
+    for plane, pooled in zip(planes, found):
+        cv2.resize(plane, cells, pooled, interpolation=cv2.INTER_AREA)
+    found[:7] /= cv2.blur(found[0], (3, 3)) + FAINT_SLOPE
+    colours = cv2.resize(pixels, cells, interpolation=cv2.INTER_AREA).reshape(-1, 3)
+    found[7:] = (_OPPONENTS @ colours.T.astype(np.float32)).reshape(found[7:].shape)
+    return found

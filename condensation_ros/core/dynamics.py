@@ -1,0 +1,139 @@
+"""Linear stochastic motion, held in continuous time so that any frame interval works.
+
+A particle is z = (state, its rate of change), 2D numbers, and moves by dz = (F z + c) dt + noise of intensity Q.
+Over an interval that becomes the paper's z_t = A z_{t-1} + B w about a mean: a Step.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+WANDER = 0.015  # Seconds. Beside its velocity, a state diffuses as if by steps this long: cameras shake.
+RATE_LAG = 0.1  # Seconds over which a first-order model's reported velocity is smoothed.
+LONGEST_STEP = 5.0  # Seconds. Nothing is known of a target after longer, and an unstable A would overflow.
+CACHED_STEPS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """z -> transition z + offset + noise w. `noise` is lower triangular, so the first D of w alone move the state."""
+
+    transition: np.ndarray  # (2D, 2D)
+    offset: np.ndarray  # (2D,)
+    noise: np.ndarray  # (2D, 2D)
+
+    @classmethod
+    def scatter(cls, deviations: np.ndarray) -> Step:
+        """Return a step that takes no time, and only spreads particles by (2D,) standard deviations."""
+        return cls(np.eye(len(deviations)), np.zeros(len(deviations)), np.diag(deviations))
+
+    def drift(self, particles: np.ndarray) -> np.ndarray:
+        return particles @ self.transition.T + self.offset
+
+    def scaled(self, units: np.ndarray) -> Step:
+        """Return this step with each coordinate's noise multiplied by its unit (2D,)."""
+        return Step(self.transition, self.offset, self.noise * units[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Dynamics:
+    feedback: np.ndarray  # F, (2D, 2D)
+    constant: np.ndarray  # c, (2D,)
+    intensity: np.ndarray  # Q, (2D, 2D)
+    _steps: dict[float, Step] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def physical(cls, rates: np.ndarray, persistence: float, order: int = 2) -> Dynamics:
+        """Return free motion at usual `rates` (D,) a second, in which a velocity lasts for `persistence` seconds."""
+        size, zero = len(rates), np.zeros((len(rates), len(rates)))
+        if order == 1:
+            return cls._first_order(zero, np.zeros(size), np.diag(rates**2 * persistence / 2))
+        feedback = np.block([[zero, np.eye(size)], [zero, -np.eye(size) / persistence]])
+        return cls(feedback, np.zeros(2 * size), np.diag(np.r_[WANDER * rates**2, 2 * rates**2 / persistence]))
+
+    @classmethod
+    def from_discrete(cls, a: np.ndarray, b: np.ndarray, mean: np.ndarray, period: float) -> Dynamics:
+        """Return the dynamics whose step over `period` is A (D, D), or [A1 A2] (D, 2D), and B (D, D), about a mean."""
+        size = len(b)
+        if not period > 0:
+            raise ValueError(f"the period of A and B must be positive, not {period}")
+        transition, kick = a, b
+        if a.shape[1] == 2 * size:
+            # From (s_t, s_{t-1}) to the state and its mean rate over the last period.
+            change = np.kron([[1, 0], [1 / period, -1 / period]], np.eye(size))
+            transition = change @ np.vstack([a, np.eye(size, 2 * size)]) @ np.linalg.inv(change)
+            kick, mean = change[:, :size] @ b, np.r_[mean, np.zeros(size)]
+        feedback = _logarithm(transition) / period
+        count = len(feedback)
+        responses = _integrate(feedback, np.eye(count**2).reshape(-1, count, count), period)[2]
+        wanted = (kick @ kick.T).ravel()
+        intensity = np.linalg.lstsq(responses.reshape(count**2, -1).T, wanted, rcond=None)[0].reshape(count, count)
+        return (cls._first_order if count == size else cls)(feedback, -feedback @ mean, intensity)
+
+    @classmethod
+    def _first_order(cls, feedback: np.ndarray, constant: np.ndarray, intensity: np.ndarray) -> Dynamics:
+        """The rate only watches the state here, so that there is a velocity to report."""
+        watch = np.kron([[1], [1 / RATE_LAG]], np.eye(len(constant)))
+        lag = np.kron([[0], [-1 / RATE_LAG]], np.eye(len(constant)))
+        return cls(np.hstack([watch @ feedback, lag]), watch @ constant, watch @ intensity @ watch.T)
+
+    def overridden(self, other: Dynamics) -> Dynamics:
+        """Return these dynamics with the first coordinates moving as another's do."""
+        count = len(other.constant) // 2
+        rows = np.r_[:count, len(self.constant) // 2 + np.arange(count)]
+        feedback, constant, intensity = self.feedback.copy(), self.constant.copy(), self.intensity.copy()
+        feedback[np.ix_(rows, rows)], intensity[np.ix_(rows, rows)] = other.feedback, other.intensity
+        constant[rows] = other.constant
+        return Dynamics(feedback, constant, intensity)
+
+    def step(self, interval: float) -> Step:
+        """Return the exact step over an interval in seconds. Intervals alike to four digits share one."""
+        interval = float(f"{min(interval, LONGEST_STEP):.4g}")
+        if interval not in self._steps:
+            if len(self._steps) >= CACHED_STEPS:
+                self._steps.clear()
+            transition, integral, covariance = _integrate(self.feedback, self.intensity, interval)
+            self._steps[interval] = Step(transition, integral @ self.constant, _root(covariance))
+        return self._steps[interval]
+
+
+def _integrate(feedback: np.ndarray, intensity: np.ndarray, time: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return exp(Ft), its integral, and the covariance that builds up: by series over a short time, then doubling."""
+    doublings = int(np.log2(1 + 8 * time * np.abs(feedback).sum(axis=1).max())) + 1
+    short = time / 2**doublings
+    power = transition = np.eye(len(feedback))
+    integral, covariance = short * power, short * intensity
+    term = covariance
+    for order in range(1, 9):
+        power = feedback @ power * (short / order)
+        term = (feedback @ term + term @ feedback.T) * (short / (order + 1))
+        transition, integral, covariance = transition + power, integral + power * short / (order + 1), covariance + term
+    for _ in range(doublings):
+        covariance = covariance + transition @ covariance @ transition.T
+        integral, transition = integral + transition @ integral, transition @ transition
+    return transition, integral, covariance
+
+
+def _logarithm(matrix: np.ndarray) -> np.ndarray:
+    """Take square roots (Denman and Beavers) until the matrix is near the identity, where a series converges."""
+    roots = np.linalg.eigvals(matrix)
+    if (np.abs(roots) < 1e-6).any() or (np.abs(np.angle(roots)) > np.pi - 1e-3).any():
+        raise ValueError("A has a root that is zero or negative, so no motion in continuous time gives it")
+    if np.abs(roots).max() > 1.05:
+        raise ValueError(f"A has a root of size {np.abs(roots).max():.3g}, so the motion would grow without bound")
+    identity, halvings = np.eye(len(matrix)), 10
+    for _ in range(halvings):
+        inverse = identity
+        for _ in range(20):
+            matrix, inverse = (matrix + np.linalg.inv(inverse)) / 2, (inverse + np.linalg.inv(matrix)) / 2
+    terms = [np.linalg.matrix_power(identity - matrix, order) / order for order in range(1, 9)]
+    return -(2**halvings) * np.sum(terms, axis=0)
+
+
+def _root(covariance: np.ndarray) -> np.ndarray:
+    """Return a Cholesky factor. Away from its own period, a given B can imply slightly negative variances."""
+    sizes = np.sqrt(np.abs(np.diag(covariance))) + 1e-9
+    values, vectors = np.linalg.eigh(covariance / np.outer(sizes, sizes))
+    return sizes[:, None] * np.linalg.cholesky((vectors * np.maximum(values, 1e-9)) @ vectors.T)

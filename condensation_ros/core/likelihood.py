@@ -1,0 +1,124 @@
+"""p(z|x): how well each particle's outline lies on what the cues find along its normals.
+
+The paper's form is log p = -sum_m min(v_m^2, mu^2) / (2 sigma^2), where v_m is the distance to the nearest feature
+on normal m. Here a feature counts in proportion to its score, and the sum is raised to be 0 where there is none.
+
+Reading the image anew for each particle would be slow. So the normals of a few reference outlines are read once
+and turned into tables of that term by offset. A particle's offsets are linear in its coefficients, which makes
+all N x M of them one matrix product. A table holds only near its own outline: a particle that is near none is given
+what clutter scores.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from .config import MeasureConfig
+from .cues.contour import ContourCues
+from .cues.lines import Lines
+from .picture import Picture
+from .shape import Shape
+
+SIGMA, MU = 2.5, 6.5  # Samples, unless the settings give them in pixels.
+REACH = 24  # Samples on either side of a reference.
+SAME, COVERED = 0.12, 0.4  # Radii, RMS: references nearer than this are one, and a table serves this far.
+MAX_LINES = 192  # For all references together; but there may always be three.
+CLIMBS = 4
+_THREE = np.ones((1, 3), np.uint8)
+
+
+def spacing(radius: float, config: MeasureConfig) -> float:
+    """Return the pixels between samples on a normal. Edges of small targets are no sharper, so it shrinks slowly."""
+    return config.sigma / SIGMA if config.sigma else max(radius / 70, 0.12 * math.sqrt(radius))
+
+
+class ContourLikelihood:
+    """One image's likelihood for one hypothesis. Call it with the particles first: that lays out the tables."""
+
+    def __init__(
+        self, picture: Picture, shape: Shape, cues: ContourCues, config: MeasureConfig, seeds: Sequence[np.ndarray]
+    ) -> None:
+        """`seeds` are the states (D,) most worth a table, best first."""
+        self._picture, self._shape, self._cues, self._seeds = picture, shape, cues, np.array(seeds)
+        self._radius = shape.size(seeds[0])
+        self.spacing = spacing(self._radius, config)
+        self._mu = min(config.mu / self.spacing, REACH) if config.mu else MU
+        self._landmarks = shape.basis[:, ::32] / math.sqrt(len(shape.body) / 32)
+
+    def __call__(self, states: np.ndarray) -> np.ndarray:
+        """Return the log-likelihood (N,) of states (N, D)."""
+        self._lay_out(states)
+        cells, covered = self._cells(states)
+        return np.where(covered, self._tables.take(cells).sum(axis=1), self.clutter)
+
+    def climb(self, states: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Move states (n, D) uphill, held back by a precision (D, D). Return them and their log-likelihoods."""
+        normals = self._shape.normals(states[0])[1]
+        rows = (self._shape.jacobian(states[0]) * (normals.conj()[:, None] / self.spacing)).real
+        gain = np.linalg.solve(rows.T @ rows / SIGMA**2 + precision, rows.T).T
+        slopes = cv2.Sobel(self._tables, -1, 1, 0, ksize=1, scale=0.5)
+        for _ in range(CLIMBS):
+            states = states + slopes.take(self._cells(states)[0]) @ gain
+        cells, covered = self._cells(states)
+        return states, np.where(covered, self._tables.take(cells).sum(axis=1), self.clutter)
+
+    def _lay_out(self, states: np.ndarray) -> None:
+        shape = self._shape
+        references = self._references(states)
+        points, normals = shape.normals(references)
+        lines = Lines(self._picture, points, normals, self.spacing, REACH)
+        self._tables = self._tabulate(self._cues.combined(self._cues.scores(lines), lines).reshape(points.size, -1))
+        self.clutter = float(self._tables.mean()) * points.shape[1]
+        self._places = self._embedded(shape.coefficients(references))
+        # Re(conj(n) c b) for complex c is the real product of c's two parts with those of n conj(b).
+        across = (normals[:, :, None] / self.spacing * shape.probes.T.conj()).reshape(points.size, -1)
+        self._across = np.ascontiguousarray(across).view(float).T
+        self._start = REACH + 0.5 - ((points * normals.conj()).real / self.spacing).ravel()
+        self._rows = np.arange(points.size).reshape(points.shape) * self._tables.shape[1]
+
+    def _references(self, states: np.ndarray) -> np.ndarray:
+        """Choose the seeds that differ, then particles from wherever most are left uncovered."""
+        options = np.concatenate([self._seeds, states[:: len(states) // 64 + 1]])
+        places = self._embedded(self._shape.coefficients(options))
+        apart = _distances(places, places) / self._radius**2
+        chosen: list[int] = []
+        for seed in range(len(self._seeds)):
+            if all(apart[seed, other] > SAME**2 for other in chosen):
+                chosen.append(seed)
+        near = apart < COVERED**2
+        while len(chosen) < max(3, MAX_LINES // self._shape.probes.shape[1]):
+            gains = near[:, ~near[chosen].any(axis=0)].sum(axis=1)
+            if gains.max() < 0.08 * len(options):
+                break
+            chosen.append(int(gains.argmax()))
+        return options[chosen]
+
+    def _tabulate(self, scores: np.ndarray) -> np.ndarray:
+        """Put a parabola of width sigma under each feature, and take their upper envelope."""
+        tables = scores * (scores >= cv2.dilate(scores, _THREE)) * np.float32(self._mu**2 / (2 * SIGMA**2))
+        for distance in range(1, int(self._mu) + 1):
+            np.maximum(tables, cv2.dilate(tables, _THREE) - np.float32((distance - 0.5) / SIGMA**2), out=tables)
+        tables[:, 0] = tables[:, -1] = tables.mean()  # Offsets beyond the reach are clipped to these.
+        return tables
+
+    def _cells(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each normal's cell (N, M) in the nearest reference's table, and whether that is near enough."""
+        weights = self._shape.coefficients(states)
+        apart = _distances(self._embedded(weights), self._places)
+        nearest, each = apart.argmin(axis=1), np.arange(len(states))
+        offsets = (weights.view(float) @ self._across + self._start).reshape(len(states), *self._rows.shape)
+        cells = np.minimum(np.maximum(offsets[each, nearest], 0), 2 * REACH).astype(np.intp) + self._rows[nearest]
+        return cells, apart[each, nearest] < (1.5 * COVERED * self._radius) ** 2
+
+    def _embedded(self, weights: np.ndarray) -> np.ndarray:
+        """Return points whose distances apart are about the RMS distances between outlines."""
+        return (weights @ self._landmarks).view(float)
+
+
+def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Squared, between each of (n, K) and each of (m, K)."""
+    return np.einsum("nk,nk->n", a, a)[:, None] + np.einsum("mk,mk->m", b, b) - 2 * a @ b.T

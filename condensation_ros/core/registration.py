@@ -1,0 +1,41 @@
+"""Find the state in which a shape lies on a given polygon, which may start anywhere and wind either way."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .geometry import as_complex, as_xy, resample
+from .learning_matching import match
+from .shape import Shape
+
+MATCHED, DENSE = 128, 1024
+ROUNDS = 12
+SLIDE = 0.05  # Weight of a miss along the outline, where nearest points say little, against one across it.
+STIFFNESS = 0.5  # Square pixels that one unit of a shape coordinate costs, so that unseen ones stay at 0.
+
+
+def register(shape: Shape, outline: np.ndarray) -> tuple[np.ndarray, Shape]:
+    """Return the nearest state (D,), and the shape that has exactly the polygon's (K, 2) form in that state."""
+    space = shape.space
+    own, given = match([as_xy(shape.body), outline], MATCHED, space.closed)
+    turn, centre = np.linalg.lstsq(np.column_stack([own, np.ones(MATCHED)]), given, rcond=None)[0]
+    state = np.zeros(space.size)
+    state[:4] = centre.real, centre.imag, np.angle(turn), np.log(abs(turn))
+    dense = as_complex(resample(outline, DENSE, space.closed))
+    goals = given[_nearest(shape.body[space.probes], own)]
+    stiffness = np.diag(np.r_[np.full(4, 1e-6), np.full(space.size - 4, STIFFNESS)])
+    for _ in range(ROUNDS):
+        points, normals = shape.normals(state)
+        rows, misses = shape.jacobian(state) * normals.conj()[:, None], (goals - points) * normals.conj()
+        rows, misses = np.vstack([rows.real, SLIDE * rows.imag]), np.r_[misses.real, SLIDE * misses.imag]
+        state += np.linalg.solve(rows.T @ rows + stiffness, rows.T @ misses - stiffness[4:].T @ state[4:])
+        state = shape.bounded(np.r_[state, 0 * state], (10**6, 10**6))[: space.size]
+        goals = dense[_nearest(shape.normals(state)[0], dense)]
+    points = shape.outline(state)
+    normals = space.normals(points[space.ahead] - points[space.behind])
+    across = ((dense[_nearest(points, dense)] - points) * normals.conj()).real
+    return state, shape.reaching(state, points + across * normals)
+
+
+def _nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.abs(points[:, None] - others).argmin(axis=1)

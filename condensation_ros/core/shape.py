@@ -1,0 +1,143 @@
+"""Shape space: from a state to an outline. Points are x + iy.
+
+    outline = (x + iy) + exp(log scale + i theta) * (body + sum of q_k * mode_k)
+
+Particles sample the state (x, y, theta, log scale, q). The modes are the two that make the space affine, or
+learned ones, or none. The body is the template under a perspective tilt and local bends. Those are not sampled:
+refinement solves for them, and each hypothesis keeps its own.
+"""
+
+from __future__ import annotations
+
+import cmath
+import math
+
+import numpy as np
+
+from . import spline
+from .geometry import area, as_complex, as_xy, centroid, signed_area
+from .target import Target
+
+BENDS = 20  # Spans of the spline that bends an outline along its normals.
+TILTS = 2
+MAX_SHEAR = 0.8  # Of |q|. At 1 an affine outline is flat, and beyond that it is inside out.
+MAX_DEVIATIONS = 4.0  # Along a learned mode.
+MAX_TILT, MAX_BEND = 0.5, 0.2  # Radii. Within these the body stays in front of the camera, and cannot fold.
+
+
+class ShapeSpace:
+    """What all of a target's hypotheses share."""
+
+    def __init__(self, target: Target, kind: str, normals: int) -> None:
+        self.closed = target.closed
+        self.learned = np.empty((0, spline.POINTS), complex)
+        if target.shape is not None and len(target.shape.modes):
+            curves = as_complex(np.concatenate([target.shape.mean[None], target.shape.modes]))
+            at, known = (spline.places(count, self.closed) for count in (spline.POINTS, curves.shape[1]))
+            curves = np.array([np.interp(at, known, each, period=1 if self.closed else None) for each in curves])
+            self.template, self.learned = curves[0] + as_complex(centroid(target.outline, self.closed)), curves[1:]
+        else:
+            self.template = spline.fit_template(target.outline, self.closed)
+        self.affine = kind == "affine" and not len(self.learned)
+        self.size = 4 + (2 if self.affine else len(self.learned))
+        self.centre = complex(as_complex(centroid(as_xy(self.template), self.closed)))
+        self.outward = -1j if signed_area(as_xy(self.template)) >= 0 else 1j
+        self.probes = ((np.arange(normals) + 0.5) * spline.POINTS / normals).astype(int)  # The points with normals.
+        self.bends = spline.basis(spline.places(spline.POINTS, self.closed), BENDS, self.closed)
+        self.ahead, self.behind = (spline.neighbours(np.arange(spline.POINTS), by, self.closed) for by in (2, -2))
+
+    def normals(self, tangents: np.ndarray) -> np.ndarray:
+        """Return the outward unit normals that go with tangents of any length."""
+        return tangents * (self.outward / (np.abs(tangents) + 1e-12))
+
+    def shape(self, rest: np.ndarray | None = None) -> Shape:
+        """Return the shape with no tilt or bend whose body is `rest` (POINTS,), or else the template."""
+        rest = self.template - self.centre if rest is None else rest
+        spread = np.sqrt(np.mean(np.abs(rest - rest.mean()) ** 2))
+        # By area where that is less, as a thin object's edges are close together.
+        radius = max(min(spread, np.sqrt(area(as_xy(rest)) / np.pi)), spread / 2) if self.closed else spread
+        across = self.normals(rest[self.ahead] - rest[self.behind])
+        return Shape(self, rest, radius, radius * across, np.zeros(TILTS + self.bends.shape[1]))
+
+
+class Shape:
+    """A shape space with one body. It never changes: `deformed` and `reaching` give new ones."""
+
+    def __init__(self, space: ShapeSpace, rest: np.ndarray, radius: float, across: np.ndarray, solved: np.ndarray):
+        self.space, self.rest, self.radius, self._across = space, rest, radius, across
+        self.solved = solved  # The tilt, then the bends, all in radii.
+        self._flat = rest + across * (space.bends @ solved[TILTS:])
+        self._depth = np.maximum(1 + (self._flat.real * solved[0] + self._flat.imag * solved[1]) / radius, 0.3)
+        self.body = body = self._flat / self._depth
+        modes = [body.conj(), 1j * body.conj()] if space.affine else space.learned
+        self.basis = np.array([np.ones(len(body)), body, *modes])  # (C, POINTS)
+        self.probes = self.basis[:, space.probes]
+        self._tangents = self.basis[:, space.ahead[space.probes]] - self.basis[:, space.behind[space.probes]]
+
+    @staticmethod
+    def coefficients(states: np.ndarray) -> np.ndarray:
+        """Return the weights (..., C) of the basis, in which an outline is linear, for states (..., D)."""
+        weights = np.empty((*states.shape[:-1], states.shape[-1] - 2), complex)
+        weights[..., 0] = states[..., 0] + 1j * states[..., 1]
+        weights[..., 1] = np.exp(states[..., 3] + 1j * states[..., 2])
+        weights[..., 2:] = weights[..., 1:2] * states[..., 4:]
+        return weights
+
+    def outline(self, states: np.ndarray) -> np.ndarray:
+        """Return (..., POINTS) for states (..., D)."""
+        return self.coefficients(states) @ self.basis
+
+    def normals(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the points (..., M) at which the image is read, and the outward unit normals there."""
+        weights = self.coefficients(states)
+        return weights @ self.probes, self.space.normals(weights @ self._tangents)
+
+    def size(self, state: np.ndarray) -> float:
+        """Return the radius in pixels."""
+        return self.radius * math.exp(state[3])
+
+    def frame(self, state: np.ndarray) -> np.ndarray:
+        """Return the (3, 3) matrix from the body's coordinates to the image's."""
+        turn, shear = self._linear(state)
+        across, down = turn * (1 + shear), turn * 1j * (1 - shear)
+        return np.array([[across.real, down.real, state[0]], [across.imag, down.imag, state[1]], [0, 0, 1]])
+
+    def jacobian(self, state: np.ndarray, deform: bool = False) -> np.ndarray:
+        """Return how the points with normals move (M, columns) with the state, then with the tilt and bends."""
+        weights, size, at = self.coefficients(state), len(state), self.space.probes
+        columns = np.empty((len(at), size + (len(self.solved) if deform else 0)), complex)
+        columns[:, :2] = 1, 1j
+        columns[:, 3] = weights[1:] @ self.probes[1:]
+        columns[:, 2] = 1j * columns[:, 3]
+        columns[:, 4:size] = weights[1] * self.probes[2:].T
+        if deform:
+            turn, shear = self._linear(state)
+            moves = np.array([self.probes[1] / -self.radius, self._across[at]]) / self._depth[at]
+            outward, sideways = turn * (moves + shear * moves.conj())
+            columns[:, size], columns[:, size + 1] = outward * self._flat[at].real, outward * self._flat[at].imag
+            columns[:, size + TILTS :] = sideways[:, None] * self.space.bends[at]
+        return columns
+
+    def deformed(self, solved: np.ndarray) -> Shape:
+        solved = np.concatenate([solved[:TILTS].clip(-MAX_TILT, MAX_TILT), solved[TILTS:].clip(-MAX_BEND, MAX_BEND)])
+        return Shape(self.space, self.rest, self.radius, self._across, solved)
+
+    def reaching(self, state: np.ndarray, outline: np.ndarray) -> Shape:
+        """Return the shape that has this outline (POINTS,) in this state."""
+        turn, shear = self._linear(state)
+        miss = (outline - self.outline(state)) / turn
+        return self.space.shape(self.body + (miss - shear * miss.conjugate()) / (1 - abs(shear) ** 2))
+
+    def bounded(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """Return particles (..., 2D) kept near an image of this size, and to shapes that neither fold nor vanish."""
+        side, count = max(size), self.space.size
+        reach = MAX_SHEAR / math.sqrt(2) if self.space.affine else MAX_DEVIATIONS
+        low, high = np.full(2 * count, -1e5), np.full(2 * count, 1e5)
+        low[:4] = -side, -side, -np.inf, math.log(min(2, self.radius) / self.radius)
+        high[:4] = 2 * side, 2 * side, np.inf, math.log(max(side, self.radius) / self.radius)
+        low[4:count], high[4:count] = -reach, reach
+        return np.minimum(np.maximum(values, low), high)
+
+    def _linear(self, state: np.ndarray) -> tuple[complex, complex]:
+        """A point p of the body goes to turn * (p + shear * conj(p))."""
+        return cmath.exp(complex(state[3], state[2])), complex(state[4], state[5]) if self.space.affine else 0j
