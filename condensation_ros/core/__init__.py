@@ -1,12 +1,15 @@
 """The tracker: NumPy and OpenCV only; no ROS, no files, no clock."""
 
+from .config import Config
 from .estimate import Estimate, Mode, Status
 from .geometry import outline_from_mask
 from .outlining import outline_from_box, outline_from_point
 from .picture import Picture
 from .target import MotionModel, ShapeModel, Target, View
+from .tracker import Tracker
 
 __all__ = [
+    "Config",
     "Estimate",
     "Mode",
     "MotionModel",
@@ -14,6 +17,7 @@ __all__ = [
     "ShapeModel",
     "Status",
     "Target",
+    "Tracker",
     "View",
     "outline_from_box",
     "outline_from_mask",

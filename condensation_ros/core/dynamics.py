@@ -12,6 +12,7 @@ import numpy as np
 
 WANDER = 0.015  # Seconds. Beside its velocity, a state diffuses as if by steps this long: cameras shake.
 RATE_LAG = 0.1  # Seconds over which a first-order model's reported velocity is smoothed.
+RATE_DOUBT = 1.5  # The last rate was itself uncertain, so a surprise says this much more than one step's noise implies.
 LONGEST_STEP = 5.0  # Seconds. Nothing is known of a target after longer, and an unstable A would overflow.
 CACHED_STEPS = 64
 
@@ -23,6 +24,7 @@ class Step:
     transition: np.ndarray  # (2D, 2D)
     offset: np.ndarray  # (2D,)
     noise: np.ndarray  # (2D, 2D)
+    rate_gain: np.ndarray | float = 0.0  # (D,) per second: how much a surprise in the state says of its rate
 
     @classmethod
     def scatter(cls, deviations: np.ndarray) -> Step:
@@ -34,7 +36,7 @@ class Step:
 
     def scaled(self, units: np.ndarray) -> Step:
         """Return this step with each coordinate's noise multiplied by its unit (2D,)."""
-        return Step(self.transition, self.offset, self.noise * units[:, None])
+        return Step(self.transition, self.offset, self.noise * units[:, None], self.rate_gain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,10 @@ class Dynamics:
             if len(self._steps) >= CACHED_STEPS:
                 self._steps.clear()
             transition, integral, covariance = _integrate(self.feedback, self.intensity, interval)
-            self._steps[interval] = Step(transition, integral @ self.constant, _root(covariance))
+            size = len(covariance) // 2
+            gain = RATE_DOUBT * np.diag(covariance, size) / (np.abs(np.diag(covariance)[:size]) + 1e-18)
+            gain = gain.clip(0, 1 / max(interval, 1e-9))
+            self._steps[interval] = Step(transition, integral @ self.constant, _root(covariance), gain)
         return self._steps[interval]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from .geometry import as_complex, as_xy, resample
 from .learning_matching import match
 from .shape import Shape
+from .spline import fit_template
 
 MATCHED, DENSE = 128, 1024
 ROUNDS = 12
@@ -21,7 +22,7 @@ def register(shape: Shape, outline: np.ndarray) -> tuple[np.ndarray, Shape]:
     turn, centre = np.linalg.lstsq(np.column_stack([own, np.ones(MATCHED)]), given, rcond=None)[0]
     state = np.zeros(space.size)
     state[:4] = centre.real, centre.imag, np.angle(turn), np.log(abs(turn))
-    dense = as_complex(resample(outline, DENSE, space.closed))
+    dense = as_complex(resample(as_xy(fit_template(outline, space.closed)), DENSE, space.closed))
     goals = given[_nearest(shape.body[space.probes], own)]
     stiffness = np.diag(np.r_[np.full(4, 1e-6), np.full(space.size - 4, STIFFNESS)])
     for _ in range(ROUNDS):
@@ -29,7 +30,7 @@ def register(shape: Shape, outline: np.ndarray) -> tuple[np.ndarray, Shape]:
         rows, misses = shape.jacobian(state) * normals.conj()[:, None], (goals - points) * normals.conj()
         rows, misses = np.vstack([rows.real, SLIDE * rows.imag]), np.r_[misses.real, SLIDE * misses.imag]
         state += np.linalg.solve(rows.T @ rows + stiffness, rows.T @ misses - stiffness[4:].T @ state[4:])
-        state = shape.bounded(np.r_[state, 0 * state], (10**6, 10**6))[: space.size]
+        state = shape.bounded(state, (10**6, 10**6))
         goals = dense[_nearest(shape.normals(state)[0], dense)]
     points = shape.outline(state)
     normals = space.normals(points[space.ahead] - points[space.behind])

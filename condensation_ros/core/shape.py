@@ -42,6 +42,7 @@ class ShapeSpace:
         self.size = 4 + (2 if self.affine else len(self.learned))
         self.centre = complex(as_complex(centroid(as_xy(self.template), self.closed)))
         self.outward = -1j if signed_area(as_xy(self.template)) >= 0 else 1j
+        self.area = max(area(as_xy(self.template)), 1e-6)
         self.probes = ((np.arange(normals) + 0.5) * spline.POINTS / normals).astype(int)  # The points with normals.
         self.bends = spline.basis(spline.places(spline.POINTS, self.closed), BENDS, self.closed)
         self.ahead, self.behind = (spline.neighbours(np.arange(spline.POINTS), by, self.closed) for by in (2, -2))
@@ -129,14 +130,20 @@ class Shape:
         return self.space.shape(self.body + (miss - shear * miss.conjugate()) / (1 - abs(shear) ** 2))
 
     def bounded(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """Return particles (..., 2D) kept near an image of this size, and to shapes that neither fold nor vanish."""
+        """Return states or particles kept near an image of this size, and to shapes that neither fold nor vanish."""
         side, count = max(size), self.space.size
         reach = MAX_SHEAR / math.sqrt(2) if self.space.affine else MAX_DEVIATIONS
         low, high = np.full(2 * count, -1e5), np.full(2 * count, 1e5)
         low[:4] = -side, -side, -np.inf, math.log(min(2, self.radius) / self.radius)
         high[:4] = 2 * side, 2 * side, np.inf, math.log(max(side, self.radius) / self.radius)
         low[4:count], high[4:count] = -reach, reach
-        return np.minimum(np.maximum(values, low), high)
+        return np.minimum(np.maximum(values, low[: values.shape[-1]]), high[: values.shape[-1]])
+
+    def apart(self, states: np.ndarray, state: np.ndarray) -> np.ndarray:
+        """Return about how far the outlines of states (N, D) are from that of one state, RMS, in radii."""
+        changes = states[:, :4] - state[:4]
+        changes[:, :2] /= self.size(state)
+        return np.sqrt(np.einsum("nd,nd->n", changes, changes))
 
     def _linear(self, state: np.ndarray) -> tuple[complex, complex]:
         """A point p of the body goes to turn * (p + shear * conj(p))."""

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..picture import lookup
-from ..window import MIDDLE, SIDE, Window, mapped
+from ..window import SIDE, Window
 from .features import features
 
 CELLS = 32
@@ -33,12 +33,17 @@ class Response:
         self.window, self.spectrum, self._table = window, spectrum, table
         _, self.height, _, (column, row) = cv2.minMaxLoc(table[1:-1, 1:-1])
         peak = [1 + column + _vertex(table[row + 1, column : column + 3]), 1 + row + _vertex(table[row : row + 3, column + 1])]
-        self._middle = mapped(window.frame, np.full(2, MIDDLE))
         self.shift = window.frame[:2, :2] @ (np.array(peak) - CELLS / 2) * _CELL  # Pixels to the peak.
 
     def at(self, shifts: np.ndarray) -> np.ndarray:
         """Return the output (N,) for the object moved by (N, 2) pixels from where the window expects it."""
         return lookup(self._table, (self.cells(shifts) + CELLS / 2).astype(np.float32)[None])[0]
+
+    def near(self, shift: np.ndarray) -> float:
+        """Return the highest output within a cell of one shift (2,)."""
+        column, row = (round(each + CELLS / 2) for each in self.cells(shift).tolist())
+        inside = 0 < row < CELLS and 0 < column < CELLS
+        return float(self._table[row - 1 : row + 2, column - 1 : column + 2].max()) if inside else 0.0
 
     def cells(self, shifts: np.ndarray) -> np.ndarray:
         return shifts @ (self.window.inverse[:2, :2].T / _CELL)

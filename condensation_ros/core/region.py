@@ -1,0 +1,144 @@
+"""The outline of a target that bends too freely for a spline, such as an animal: found pixel by pixel.
+
+Dense optical flow carries the last frame's region into this one. Each pixel then votes by its colour, by the
+colours near it, and by whether it moves as the background does. The votes are smoothed within the image's edges, and
+the outline is traced round what remains. So it cannot fold, and it is held to the area that the pose implies.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .geometry import area, as_complex, as_xy, resample
+from .picture import Picture, lookup
+from .region_votes import Palette, local_votes, motion_votes, palette_bins
+from .window import mapped
+
+PIXELS = 9000  # In a patch. With fewer, limbs are lost.
+MARGIN = 0.4  # Round the outline, as a share of its half-extent.
+# What each vote counts for, in log odds. They were fitted on DAVIS 2016's training clips, forward and reversed.
+CARRIED = 1.5  # The region that the flow brings.
+DEPTH, DEEPEST = 0.3, 4.0  # Each pixel of depth in it or distance from it.
+COLOUR, LOCAL, MOTION = 0.8, 1.0, 1.0
+HABIT, HABIT_RATE = 0.5, 0.05  # Where the region has usually been.
+TAUGHT = 0.5  # The taught outline, in this pose.
+BIAS = 0.3  # Smoothing eats thin parts; this gives them back.
+AREA = 3.0  # For each factor of e that the region is short of its expected area.
+EDGE = 100.0  # Squared grey levels: smoothing stops at edges with more variance than this.
+REACH = 21  # Pixels. Parts that an occluder cuts off are remembered within a square this wide.
+
+
+class Patch:
+    """An upright part of an image round an outline (K, 2), with about PIXELS square pixels."""
+
+    def __init__(self, picture: Picture, outline: np.ndarray) -> None:
+        x, y, width, height = cv2.boundingRect(outline.astype(np.float32))
+        extent = np.array([width, height]) / 2 + MARGIN * np.sqrt(width * height) / 2 + 1
+        pitch = max(0.7, 2 * np.sqrt(extent.prod() / PIXELS))
+        columns, rows = self.size = tuple(4 * int(np.clip(round(side / pitch / 2), 8, 128)) for side in extent)
+        left, top = x + (width - 1 - (columns - 1) * pitch) / 2, y + (height - 1 - (rows - 1) * pitch) / 2
+        self.frame = np.array([[pitch, 0, left], [0, pitch, top], [0, 0, 1]])
+        self.inverse = np.linalg.inv(self.frame)
+        self.grid = np.empty((rows, columns, 2), np.float32)
+        self.grid[..., 0], self.grid[..., 1] = np.arange(columns), np.arange(rows)[:, None]
+        places = cv2.transform(self.grid, self.frame[:2])
+        pixels = picture.sample(places)
+        self.grey, self.bins = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), palette_bins(pixels)
+        self.visible = cv2.inRange(places, (-0.5, -0.5), (picture.size[0] - 0.5, picture.size[1] - 0.5)) > 0
+
+    def filled(self, outline: np.ndarray) -> np.ndarray:
+        """Return 1 inside an outline (K, 2) in the image's pixels, and 0 outside it."""
+        points = np.round(16 * mapped(self.inverse, outline).clip(-1e4, 1e4)).astype(np.int32)
+        return cv2.fillPoly(np.zeros(self.grey.shape, np.float32), [points], 1, shift=4)
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    patch: Patch
+    outline: np.ndarray  # (K, 2) pixels
+    belonging: np.ndarray  # of each of the patch's pixels, 0..1
+    habit: np.ndarray  # its running mean
+    contrast: float = 1.0  # how much more the colours within are the object's than those round it, up to 1
+
+    @classmethod
+    def within(cls, picture: Picture, outline: np.ndarray) -> Region:
+        patch = Patch(picture, outline)
+        inside = patch.filled(outline)
+        return cls(patch, outline, inside, inside)
+
+    def followed(self, picture: Picture, motion: np.ndarray, taught: np.ndarray, palette: Palette) -> Region:
+        """Return the region in a new image. The object as a whole has moved by a (3, 3) matrix.
+
+        `taught` (K, 2) is the taught outline in the new pose.
+        """
+        moved = mapped(motion, self.outline)
+        patch = Patch(picture, moved)
+        back = (self.patch.inverse @ np.linalg.inv(motion) @ patch.frame)[:2]
+        unmoved = cv2.transform(patch.grid, back)
+        before = lookup(self.patch.grey, unmoved)
+        flow = _dense_flow(patch.grey, before)
+        sources = cv2.transform(patch.grid + flow, back)
+        carried, habit = (
+            cv2.remap(field, places, None, cv2.INTER_LINEAR)
+            for field, places in ((self.belonging, sources), (self.habit, unmoved))
+        )
+        inside = (carried > 0.5).astype(np.uint8)
+        within, without = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (inside, 1 - inside))
+        depth = np.minimum(within, DEEPEST) - np.minimum(without, 3 * DEEPEST)
+        old_bins = cv2.remap(self.patch.bins, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        shortfall = np.clip(np.log((area(taught) + 1) / (area(moved) + 1)), -1, 1)
+        colour = palette.votes.take(patch.bins)
+        votes = (
+            CARRIED * (2 * carried - 1)
+            + DEPTH * depth
+            + COLOUR * colour
+            + LOCAL * local_votes(old_bins, patch.bins, carried)
+            + MOTION * motion_votes(before, patch.grey, patch.grid, flow, carried, patch.visible & (depth < -3))
+            + 2 * HABIT * habit
+            + 2 * TAUGHT * cv2.blur(patch.filled(taught), (7, 7))
+            + np.float32(BIAS + AREA * shortfall - HABIT - TAUGHT)
+        )
+        votes = np.where(patch.visible, _smoothed(votes, patch.grey), 2 * carried - 1.5)
+        outline = _traced(votes)
+        outline = moved if outline is None else _like(mapped(patch.frame, outline), moved)
+        filled = patch.filled(outline)
+        belonging = cv2.dilate(filled, np.ones((REACH, REACH), np.uint8)) / (1 + np.exp(-votes.clip(-20, 20)))
+        odds, seen = np.tanh(colour / 2), filled * patch.visible
+        contrast = float((odds * seen).sum() / (seen.sum() + 1) - (odds * (1 - filled)).sum() / ((1 - filled).sum() + 1))
+        return Region(patch, outline, belonging, habit + HABIT_RATE * (belonging - habit), contrast / 2)
+
+
+def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Return where in `before` each pixel was. A solver is kept for one call only, as it adapts itself to a size."""
+    solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    solver.setFinestScale(FINEST)
+    solver.setGradientDescentIterations(DESCENTS)
+    solver.setPatchStride(STRIDE)
+    return solver.calc(grey, before, None)
+
+FINEST,DESCENTS,STRIDE=0,8,4
+
+def _smoothed(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """The guided filter of He, Sun and Tang: round each pixel, the votes become linear in the image."""
+    guide, box = grey.astype(np.float32), (3, 3)
+    mean_guide, mean_votes = cv2.blur(guide, box), cv2.blur(votes, box)
+    variance = cv2.blur(guide * guide, box) - mean_guide * mean_guide
+    slope = (cv2.blur(guide * votes, box) - mean_guide * mean_votes) / (variance + EDGE)
+    return cv2.blur(slope, box) * guide + cv2.blur(mean_votes - slope * mean_guide, box)
+
+
+def _traced(votes: np.ndarray) -> np.ndarray | None:
+    """Return the outline of the largest part with positive votes, unless that is a speck."""
+    inside = (cv2.resize(votes, None, fx=2, fy=2) > 0).astype(np.uint8)
+    largest = max(cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=area, default=None)
+    return (largest[::-1, 0] - 0.5) / 2 if largest is not None and area(largest) > 100 else None
+
+
+def _like(outline: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Respace an outline so that its points are nearest to those of the previous one."""
+    points, others = as_complex(resample(outline, len(previous))), as_complex(previous)
+    likeness = np.fft.ifft(np.fft.fft(points) * np.fft.fft(others - others.mean()).conj()).real
+    return as_xy(np.roll(points, -likeness.argmax()))

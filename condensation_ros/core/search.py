@@ -1,0 +1,200 @@
+"""Look for an unseen target over the whole image, at any size and angle, a bounded share of that in each frame.
+
+The image is reduced to coarse cells of slope and colour, and correlated with the target's look in several poses.
+The peaks are only candidates: the filter is run on each, and its evidence decides.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .cues.features import features
+from .geometry import as_xy
+from .observer import Belief
+from .picture import Picture
+from .window import Window, mapped
+
+TILE = (80, 64)  # Cells searched in one frame.
+SAMPLES = 3  # Across a cell.
+RADIUS = 7.0  # Cells in the target's radius,
+LONGEST = 14.0  # or fewer, if its farthest point would lie beyond this.
+TURNS, BATCH = 20, 7  # Angles in a full circle, and poses tried in one frame.
+SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last one.
+SMALLEST = 6.0  # Pixels of radius.
+WEAKEST = 0.25  # Correlation of a candidate.
+COLOUR_WEIGHT = 1.0
+# Changes of angle, log size and the two shears: what a target is likely to have done while hidden.
+_NEAR = np.array(
+    [
+        [(0, 0, 0, 0), (0.25, 0, 0, 0), (-0.25, 0, 0, 0), (0, 0.14, 0, 0), (0, -0.14, 0, 0), (0, 0, 0.12, 0), (0, 0, -0.12, 0)],
+        [(0, 0, 0, 0.12), (0, 0, 0, -0.12), (0.25, 0.14, 0, 0), (-0.25, 0.14, 0, 0), (0.25, -0.14, 0, 0), (-0.25, -0.14, 0, 0), (0, 0, 0, 0)],
+    ]
+)
+_ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
+_GRID = (np.dstack(np.meshgrid(*(np.arange(SAMPLES * side) for side in TILE))).astype(np.float32) + 0.5) / SAMPLES - 0.5
+_HALF = int(LONGEST * 1.3) + 1
+
+Pose = tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The target as it was once seen."""
+
+    pixels: np.ndarray  # a window's
+    source: np.ndarray  # (3, 3) from the body's coordinates to those pixels
+    belief: Belief
+
+    @classmethod
+    def of(cls, window: Window, belief: Belief) -> Sighting:
+        return cls(window.pixels, window.inverse @ belief.shape.frame(belief.state), belief)
+
+    def moved(self, state: np.ndarray) -> Sighting:
+        return Sighting(self.pixels, self.source, self.belief.moved(state))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    sighting: Sighting
+    state: np.ndarray  # (D,)
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    sighting: Sighting
+    zoom: float  # log size, from the sighting's
+    poses: Sequence[Pose]
+    centre: np.ndarray  # (2,) pixels
+
+
+class Search:
+    def __init__(self, last: Sighting, taught: Sighting, size: tuple[int, int]) -> None:
+        self.size = size
+        self._last, self._taught = last, taught
+        self._spectra: dict[tuple[Sighting, Pose], np.ndarray] = {}
+        self._near, self._far = self._jobs(near=True), self._jobs(near=False)
+        self._count = 0
+
+    def candidates(self, picture: Picture, around: np.ndarray | None, allowed: Callable[[Candidate], bool]) -> Iterator[Candidate]:
+        """Do one frame's share of the work, and give the allowed peaks, best first.
+
+        With a place (2,) to look `around`, only likely poses are tried, and only there.
+        """
+        self._count += 1
+        job = next(self._near if around is not None or self._count % 2 else self._far)
+        pitch = _pitch(job.sighting) * math.exp(job.zoom)
+        corner = (job.centre if around is None else around) - pitch * (np.array(TILE) - 1) / 2
+        frame = np.array([[pitch, 0, corner[0]], [0, pitch, corner[1]]])
+        planes = _planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
+        spectrum = _transformed(planes)
+        matches = np.array([_inverse((spectrum * self._spectrum(job.sighting, pose)).sum(axis=0)) for pose in job.poses])
+        width = 2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / _pitch(job.sighting)) + 3
+        scores = matches.max(axis=0) / _contrast(planes, width)
+        rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
+        for peak in np.argsort(-scores[rows, columns])[:12]:
+            row, column = rows[peak], columns[peak]
+            state = _posed(job.sighting, job.poses[matches[:, row, column].argmax()])
+            state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
+            candidate = Candidate(job.sighting, state, float(scores[row, column]))
+            if (state[:2] >= 0).all() and (state[:2] < self.size).all() and allowed(candidate):
+                yield candidate
+
+    def _jobs(self, near: bool) -> Iterator[_Job]:
+        """Give jobs without end: the likely poses, or else every size and angle, the least changed first."""
+        last, taught = self._last, self._taught
+        if near:
+            plans = [(last, 0.0, _NEAR[0]), (last, 0.0, _NEAR[1]), (last, 0.0, _NEAR[0]), (taught, 0.0, _NEAR[0])]
+            plans[-1] = (taught, last.belief.state[3] - taught.belief.state[3], _NEAR[0])
+        else:
+            batches = [[(angle, 0, 0, 0) for angle in _ANGLES[at : at + BATCH]] for at in range(0, TURNS, BATCH)]
+            order = sorted(
+                itertools.product(range(-SIZES, SIZES + 1), range(len(batches))), key=lambda p: abs(p[0]) + 2.5 * p[1]
+            )
+            radius = last.belief.shape.size(last.belief.state)
+            plans = [
+                (last, step * math.log(SIZE_STEP), batches[batch])
+                for step, batch in order
+                if not step or SMALLEST <= radius * SIZE_STEP**step <= min(self.size) * 0.6
+            ]
+        for sighting, zoom, poses in itertools.cycle(plans):
+            for centre in self._tiles(_pitch(sighting) * math.exp(zoom)):
+                yield _Job(sighting, zoom, [tuple(pose) for pose in poses], centre)
+
+    def _tiles(self, pitch: float) -> np.ndarray:
+        """Return the centres (n, 2) of overlapping tiles that cover the image, those nearest the target's last first."""
+        axes = []
+        for side, cells in zip(self.size, TILE):
+            count = 1 if side <= cells * pitch else math.ceil((side / pitch - 2 * RADIUS) / (cells - 2 * RADIUS))
+            axes.append(np.linspace(cells * pitch / 2, side - cells * pitch / 2, count) if count > 1 else [side / 2])
+        centres = np.array(list(itertools.product(*axes)))
+        return centres[np.argsort(np.linalg.norm(centres - self._last.belief.state[:2], axis=1))]
+
+    def _spectrum(self, sighting: Sighting, pose: Pose) -> np.ndarray:
+        """Return the conjugate spectrum of the target's look in a pose, with zero mean and unit norm."""
+        if (sighting, pose) not in self._spectra:
+            shape, state, side = sighting.belief.shape, _posed(sighting, pose), 2 * _HALF + 1
+            state[:2] = 0
+            pitch = _pitch(sighting) / SAMPLES
+            corner = -pitch * (SAMPLES * side - 1) / 2
+            frame = np.array([[pitch, 0, corner], [0, pitch, corner], [0, 0, 1]])
+            source = sighting.source @ np.linalg.inv(shape.frame(state)) @ frame
+            pixels = cv2.warpAffine(
+                sighting.pixels,
+                source[:2],
+                (SAMPLES * side,) * 2,
+                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+            outline = np.round(as_xy(shape.outline(state)) / _pitch(sighting) + _HALF).astype(np.int32)
+            mask = cv2.dilate(cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1), np.ones((3, 3), np.uint8))
+            planes = _planes(pixels, (side, side))
+            planes = (planes - (planes * mask).sum(axis=(1, 2), keepdims=True) / (mask.sum() + 1e-6)) * mask
+            padded = np.zeros((len(planes), TILE[1], TILE[0]), np.complex64)
+            padded[:, :side, :side] = planes / (np.linalg.norm(planes) * np.sqrt(mask.sum()) + 1e-6)
+            self._spectra[sighting, pose] = _transformed(np.roll(padded, (-_HALF, -_HALF), axis=(1, 2))).conj()
+        return self._spectra[sighting, pose]
+
+
+def _pitch(sighting: Sighting) -> float:
+    """Pixels in a cell, for a target of the sighting's size."""
+    shape, state = sighting.belief.shape, sighting.belief.state
+    return max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3])
+
+
+def _posed(sighting: Sighting, pose: Pose) -> np.ndarray:
+    state = sighting.belief.state.copy()
+    count = 4 if sighting.belief.shape.space.affine else 2
+    state[2 : 2 + count] += pose[:count]
+    return state
+
+
+def _planes(pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
+    """Pair eight features as four complex planes, so that one transform serves two."""
+    found = features(pixels, cells)
+    found[7:] *= COLOUR_WEIGHT
+    planes = np.empty((4, *found.shape[1:]), np.complex64)
+    planes.real, planes.imag = found[[1, 3, 0, 8]], found[[2, 4, 7, 9]]
+    return planes
+
+
+def _transformed(planes: np.ndarray) -> np.ndarray:
+    pairs = planes.view(np.float32).reshape(*planes.shape, 2)
+    return np.array([cv2.dft(each) for each in pairs]).view(np.complex64)[..., 0]
+
+
+def _inverse(spectrum: np.ndarray) -> np.ndarray:
+    return cv2.idft(spectrum.view(np.float32).reshape(*spectrum.shape, 2), flags=cv2.DFT_SCALE)[..., 0]
+
+
+def _contrast(planes: np.ndarray, width: int) -> np.ndarray:
+    """Return the features' standard deviation in a square round each cell, with a floor for blank parts."""
+    pairs = planes.view(np.float32).reshape(*planes.shape, 2)
+    variance = sum(cv2.blur(each * each, (width, width)) - cv2.blur(each, (width, width)) ** 2 for each in pairs)
+    return np.sqrt(variance[..., 0] + variance[..., 1] + 0.03)
