@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from .belief import Belief, Sighting
 from .config import Config
-from .cues.contour import ContourCues, on_outline
+from .cues.contour import ContourCues, Reading, at_outline
 from .cues.lines import Lines
 from .cues.texture import Response, Texture
+from .filter import Particles
 from .geometry import as_xy
 from .likelihood import spacing
 from .picture import Picture
@@ -22,96 +25,86 @@ from .window import Window, layout
 USUAL_RATE = 0.03
 USUAL_TEXTURE = 0.6  # What the texture filter gives on a target at first; on the very image that it learned, 1.
 FRAME = 1 / 30  # Seconds. Learning rates are given for frames this far apart.
-FASTEST = 2.0  # At low frame rates, one frame still teaches no more than this many would.
-RIGIDITY_MEMORY = 60  # Frames.
+FASTEST = 4.0  # However long since the last lesson, one counts for no more than this many frames.
+CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the texture's.
+CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
+SOFT_PACE=1.5
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """What an image shows at one outline."""
 
-    lines: Lines | None = None
-    scores: np.ndarray | None = None  # (cues, 1, M, places)
-    support: np.ndarray | None = None  # (M,) of each normal, 0..1
-    contour: float = 0.0  # the mean support of the visible normals, beyond what lies beside the outline
-    response: Response | None = None
-    shift: np.ndarray | None = None  # (2,) pixels from where the response expected the target
+    outline: float  # the normals' mean score beyond that of clutter, or a region's contrast
+    visible: float  # the share of the target that is on the image
+    reading: Reading | None = None  # along the normals; None for a region
+    offsets: np.ndarray | None = None  # (M,) samples: where the outline crosses those
+    response: Response | None = None  # the texture's, unless this was only a glance
     texture: float = 0.0
-    region: Region | None = None
-    visible: float = 1.0  # the share of the outline that is on the image
 
 
 class Appearance:
     def __init__(self, picture: Picture, shape: Shape, state: np.ndarray, config: Config) -> None:
         self._measure, self._layout = config.measure, layout(shape)
-        self.taught = shape
-        lines = self._lines(picture, shape, state)
-        self.cues = ContourCues(config.measure.cues, lines)
-        self.first = self.window(picture, shape, state)
-        self.texture = Texture(self.first) if "texture" in (*config.measure.cues, *config.proposals) else None
+        self.cues = ContourCues(config.measure.cues, self.lines(picture, shape, state))
+        window = self.window(picture, shape, state)
+        value = np.concatenate([state, np.zeros(len(state))])
+        self.taught = Sighting.of(window, Belief(Particles.at(value), value, shape))
         self.weighs_texture = "texture" in config.measure.cues
-        self.palette = None
+        self.texture = Texture(window) if self.weighs_texture or "texture" in config.proposals else None
+        self.region = self.palette = None
+        self.usual_contrast = 0.0
         if config.shape.deform and shape.space.closed and self.weighs_texture:
-            region = Region.within(picture, as_xy(shape.outline(state)))
-            self.palette = Palette(region.patch.bins, region.belonging, region.patch.visible)
-        self.usual_contour = self.first_contour = self.inspect(picture, shape, state, None, state).contour
-        self.usual_texture, self.usual_contrast = USUAL_TEXTURE, 0.5
-        self.rigidity, self._lessons = 1.0, 0
+            self.region = Region.within(picture, as_xy(shape.outline(state)), shape.frame(state))
+            self.palette = Palette(self.region.patch.bins, self.region.belonging, self.region.patch.visible)
+            self.usual_contrast = self.region.contrast(self.palette)
+        reading = self.cues.read(self.lines(picture, shape, state))
+        self.usual_contour = 0.85 * contour_evidence(reading, np.zeros(config.measure.normals)).outline
+        self.usual_texture = self._last_texture = USUAL_TEXTURE
+        self._lessons = 0
 
     def window(self, picture: Picture, shape: Shape, state: np.ndarray) -> Window:
         return Window(picture, shape.frame(state) @ self._layout)
 
-    def inspect(
-        self,
-        picture: Picture,
-        shape: Shape,
-        state: np.ndarray,
-        response: Response | None,
-        expected: np.ndarray,
-        region: Region | None = None,
-    ) -> Evidence:
-        """Return the evidence for an outline. `response` is that of the window at the `expected` state."""
-        shift = state[:2] - expected[:2]
-        texture = response.near(shift) if response else 0.0
-        if region:
-            visible = float((region.belonging * region.patch.visible).sum() / (region.belonging.sum() + 1e-6))
-            return Evidence(response=response, shift=shift, texture=texture, region=region, visible=visible)
-        lines = self._lines(picture, shape, state)
-        scores = self.cues.scores(lines)
-        combined = self.cues.combined(scores, lines)[0]
-        support, seen = on_outline(combined), np.count_nonzero(lines.visible)
-        contour = float(support.sum() - combined.sum() / combined.shape[1]) / max(seen, 1)
-        return Evidence(lines, scores, support, contour, response, shift, texture, None, seen / len(support))
+    def lines(self, picture: Picture, shape: Shape, state: np.ndarray) -> Lines:
+        return Lines(picture, *shape.normals(state[None]), spacing(shape.size(state), self._measure), REACH)
 
     def confidence(self, evidence: Evidence) -> float:
-        """Return 0..1: how the evidence compares with what this target usually gives. Clutter gives under 0.3."""
-        texture = evidence.texture / self.usual_texture
-        if evidence.region:
-            level = SOFT_T * texture + (1 - SOFT_T) * evidence.region.contrast / self.usual_contrast
+        """Return 0..1: how the evidence compares with what this target usually gives."""
+        if evidence.reading:
+            level, share, (low, high) = evidence.outline / max(self.usual_contour, 0.15), CONTOUR_SHARE, CONTOUR_BAND
         else:
-            level = evidence.contour / max(self.usual_contour, 0.15)
-            if self.weighs_texture:
-                level = RIGID_C * level + (1 - RIGID_C) * min(texture, 1.2)
-        low, high = (SOFT_BAND if evidence.region else RIGID_BAND)
+            level, share, (low, high) = evidence.outline / max(self.usual_contrast, 0.2), REGION_SHARE, REGION_BAND
+        if self.weighs_texture:
+            texture = evidence.texture if evidence.response else self._last_texture
+            level = share * min(level, 1.2) + (1 - share) * min(texture / self.usual_texture, 1.2)
         return min(max((level - low) / (high - low), 0), 1) * min(evidence.visible / 0.4, 1)
 
-    def learn(self, evidence: Evidence, interval: float) -> None:
+    def learn_outline(self, picture: Picture, belief: Belief, evidence: Evidence, interval: float) -> None:
+        """Adapt to a tracked outline, `interval` seconds after the last such lesson."""
         pace = min(interval / FRAME, FASTEST)
         self._lessons += 1
         rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
-        if self.texture and evidence.response and evidence.shift is not None:
-            self.texture.learn(evidence.response, evidence.shift, pace * (SOFT_PACE if evidence.region else 1))
+        if evidence.reading and evidence.offsets is not None:
+            self.cues.learn(self.lines(picture, belief.shape, belief.state), evidence.reading, evidence.offsets, pace)
+            self.usual_contour += rate * (evidence.outline - self.usual_contour)
+        elif belief.region and self.palette:
+            self.palette.learn(belief.region.patch.bins, belief.region.belonging, belief.region.patch.visible, pace)
+            self.usual_contrast += rate * (evidence.outline - self.usual_contrast)
+
+    def learn_texture(self, belief: Belief, evidence: Evidence, interval: float) -> None:
+        if self.texture and evidence.response:
+            pace = min(interval / FRAME, FASTEST)
+            self.texture.learn(evidence.response, belief.state[:2], pace * (SOFT_PACE if belief.region else 1))
+            rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
             self.usual_texture = max(self.usual_texture + rate * (evidence.texture - self.usual_texture), 0.25)
-        if evidence.region and self.palette:
-            patch = evidence.region.patch
-            self.palette.learn(patch.bins, evidence.region.belonging, patch.visible, pace)
-            self.usual_contrast = max(self.usual_contrast + rate * (evidence.region.contrast - self.usual_contrast), 0.2)
-        if evidence.lines and evidence.scores is not None and evidence.support is not None:
-            self.cues.learn(evidence.lines, evidence.scores, evidence.support, pace)
-            self.usual_contour += rate * (evidence.contour - self.usual_contour)
+            self._last_texture = evidence.texture
 
-    def _lines(self, picture: Picture, shape: Shape, state: np.ndarray) -> Lines:
-        return Lines(picture, *shape.normals(state[None]), spacing(shape.size(state), self._measure), REACH)
 
-SOFT_T,RIGID_C,SOFT_PACE=.5,.65,1.5
-SOFT_BAND,RIGID_BAND=(.1,.9),(.25,.95)
+def contour_evidence(reading: Reading, offsets: np.ndarray) -> Evidence:
+    """Return the evidence for an outline that crosses the lines of a reading at `offsets` (M,)."""
+    combined, seen = reading.combined[0], np.count_nonzero(reading.lines.visible)
+    # Of longer lines, more is clutter and less is the outline's own peak.
+    middle = combined[:, reading.lines.reach - REACH :][:, : 2 * REACH + 1]
+    beyond = float(at_outline(combined, offsets).sum()) - cv2.mean(middle)[0] * len(offsets)
+    return Evidence(beyond / max(seen, 1), seen / len(offsets), reading, offsets)

@@ -31,6 +31,12 @@ class Step:
         """Return a step that takes no time, and only spreads particles by (2D,) standard deviations."""
         return cls(np.eye(len(deviations)), np.zeros(len(deviations)), np.diag(deviations))
 
+    @property
+    def spread(self) -> np.ndarray:
+        """The standard deviation (D,) that this step adds to each coordinate of the state."""
+        moving = self.noise[: len(self.noise) // 2]
+        return np.sqrt((moving * moving).sum(axis=1))
+
     def drift(self, particles: np.ndarray) -> np.ndarray:
         return particles @ self.transition.T + self.offset
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from .dynamics import Step
 JOLT_FREEDOM = 3.0  # Of Student's t. The heaviest whole-numbered tail that still has a variance.
 PROPOSED_SHARE = 0.5  # The rest follow the dynamics, so a wrong proposal wastes at most this share.
 PROPOSED_SPREAD = 0.5  # Of the dynamics' own noise.
-_POWERS = 0.7 ** np.arange(24)[:, None]
+_POWERS = 0.6 ** np.arange(12)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +30,13 @@ class Particles:
     def states(self) -> np.ndarray:
         return self.values[:, : self.values.shape[1] // 2]
 
-    @property
+    @cached_property
     def weights(self) -> np.ndarray:
         weights = np.exp(self.log_weights - self.log_weights.max())
         return weights / weights.sum()
+
+    def moved(self, values: np.ndarray) -> Particles:
+        return Particles(values, self.log_weights)
 
     @classmethod
     def at(cls, value: np.ndarray) -> Particles:

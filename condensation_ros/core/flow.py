@@ -7,24 +7,27 @@ import math
 import cv2
 import numpy as np
 
+from .belief import Sighting
+from .geometry import as_xy
+from .spline import POINTS
 from .window import Window, mapped
 
 RINGS = ((0.95, 16), (0.7, 12), (0.35, 8))  # Copies of the outline, by their size and their number of points.
 TOLERANCE = 0.8  # Window pixels within which a point agrees with the others.
 QUORUM = 0.3
 _SIZES = np.concatenate([np.full(count, size) for size, count in RINGS])
-_ALONG = np.concatenate([(np.arange(count) + size) / count for size, count in RINGS])
+_ALONG = np.concatenate([(np.arange(count) + size) / count * POINTS for size, count in RINGS]).astype(int)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
-def follow_flow(before: Window, now: Window, state: np.ndarray, outline: np.ndarray) -> np.ndarray | None:
-    """Return the state (D,) moved as most of the object has, or None. `outline` is its outline in `before`."""
-    centre = outline.mean()
-    points = centre + _SIZES * (outline[(_ALONG * len(outline)).astype(int)] - centre)
-    points = points.view(float).reshape(-1, 2)
-    starts = mapped(before.inverse, points).astype(np.float32)
+def follow_flow(before: Sighting, now: Window) -> np.ndarray | None:
+    """Return the state (D,) of a sighting, moved as most of the object has since, or None."""
+    state, shape = before.belief.state, before.belief.shape
+    centre = shape.body.mean()
+    body = as_xy(centre + _SIZES * (shape.body[_ALONG] - centre))
+    points, starts = mapped(shape.frame(state), body), mapped(before.source, body).astype(np.float32)
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
-        before.grey, now.grey, starts, None, winSize=(8, 8), maxLevel=2, criteria=_STOP
+        before.window.grey, now.grey, starts, None, winSize=(8, 8), maxLevel=2, criteria=_STOP
     )
     found = found.ravel() > 0
     if found.sum() < QUORUM * len(points):

@@ -24,7 +24,7 @@ from .picture import Picture
 from .shape import Shape
 
 SIGMA, MU = 2.5, 6.5  # Samples, unless the settings give them in pixels.
-REACH = 24  # Samples on either side of a reference.
+REACH, NARROW_REACH = 24, 11  # Samples on either side of a reference.
 SAME, COVERED = 0.12, 0.4  # Radii, RMS: references nearer than this are one, and a table serves this far.
 MAX_LINES = 192  # For all references together; but there may always be three.
 CLIMBS = 4
@@ -40,45 +40,52 @@ class ContourLikelihood:
     """One image's likelihood for one hypothesis. Call it with the particles first: that lays out the tables."""
 
     def __init__(
-        self, picture: Picture, shape: Shape, cues: ContourCues, config: MeasureConfig, seeds: Sequence[np.ndarray]
+        self,
+        picture: Picture,
+        shape: Shape,
+        cues: ContourCues,
+        config: MeasureConfig,
+        seeds: Sequence[np.ndarray],
+        wide: bool = True,
     ) -> None:
-        """`seeds` are the states (D,) most worth a table, best first."""
-        self._picture, self._shape, self._cues, self._seeds = picture, shape, cues, np.array(seeds)
-        self._radius = shape.size(seeds[0])
+        """`seeds` are the states (D,) most worth a table, best first. Unless `wide`, the first has the only one."""
+        self._picture, self._shape, self._cues, self._seeds, self._wide = picture, shape, cues, np.array(seeds), wide
+        self._radius, self._reach = shape.size(seeds[0]), REACH if wide else NARROW_REACH
         self.spacing = spacing(self._radius, config)
         self._mu = min(config.mu / self.spacing, REACH) if config.mu else MU
-        self._landmarks = shape.basis[:, ::32] / math.sqrt(len(shape.body) / 32)
 
     def __call__(self, states: np.ndarray) -> np.ndarray:
         """Return the log-likelihood (N,) of states (N, D)."""
-        self._lay_out(states)
-        cells, covered = self._cells(states)
-        return np.where(covered, self._tables.take(cells).sum(axis=1), self.clutter)
-
-    def climb(self, states: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Move states (n, D) uphill, held back by a precision (D, D). Return them and their log-likelihoods."""
-        normals = self._shape.normals(states[0])[1]
-        rows = (self._shape.jacobian(states[0]) * (normals.conj()[:, None] / self.spacing)).real
-        gain = np.linalg.solve(rows.T @ rows / SIGMA**2 + precision, rows.T).T
-        slopes = cv2.Sobel(self._tables, -1, 1, 0, ksize=1, scale=0.5)
-        for _ in range(CLIMBS):
-            states = states + slopes.take(self._cells(states)[0]) @ gain
-        cells, covered = self._cells(states)
-        return states, np.where(covered, self._tables.take(cells).sum(axis=1), self.clutter)
-
-    def _lay_out(self, states: np.ndarray) -> None:
-        shape = self._shape
-        references = self._references(states)
+        shape, weights = self._shape, self._shape.coefficients(states)
+        references = self._references(states) if self._wide else self._seeds[:1]
         points, normals = shape.normals(references)
-        lines = Lines(self._picture, points, normals, self.spacing, REACH)
-        self._tables = self._tabulate(self._cues.combined(self._cues.scores(lines), lines).reshape(points.size, -1))
-        self.clutter = float(self._tables.mean()) * points.shape[1]
-        self._places = self._embedded(shape.coefficients(references))
+        self.reading = self._cues.read(Lines(self._picture, points, normals, self.spacing, self._reach))
+        self._tables = self._tabulate(self.reading.combined.reshape(points.size, -1))
+        self.clutter = float(self._tables[0, 0]) * points.shape[1]
         # Re(conj(n) c b) for complex c is the real product of c's two parts with those of n conj(b).
-        across = (normals[:, :, None] / self.spacing * shape.probes.T.conj()).reshape(points.size, -1)
-        self._across = np.ascontiguousarray(across).view(float).T
-        self._start = REACH + 0.5 - ((points * normals.conj()).real / self.spacing).ravel()
-        self._rows = np.arange(points.size).reshape(points.shape) * self._tables.shape[1]
+        across = np.ascontiguousarray((normals[:, None] / self.spacing * shape.probes.conj()).transpose(0, 2, 1))
+        start = self._reach + 0.5 - (points * normals.conj()).real / self.spacing
+        offsets = weights.view(float) @ across.view(float).reshape(points.size, -1).T + start.ravel()
+        rows = np.arange(points.size).reshape(points.shape) * self._tables.shape[1]
+        if not self._wide:
+            self._offsets, self._rows = offsets, rows
+            return self._tables.take(self._cells(offsets, rows)).sum(axis=1)
+        apart = _distances(self._embedded(weights), self._embedded(shape.coefficients(references)))
+        nearest, each = apart.argmin(axis=1), np.arange(len(states))
+        self._offsets, self._rows = offsets.reshape(len(states), *rows.shape)[each, nearest], rows[nearest]
+        self._offsets[apart[each, nearest] > (1.5 * COVERED * self._radius) ** 2] = -1e3
+        return self._tables.take(self._cells(self._offsets, self._rows)).sum(axis=1)
+
+    def climb(self, states: np.ndarray, chosen: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Move some of the particles uphill, held back by a precision (D, D). Return them and their log-likelihoods."""
+        states, offsets, rows = states[chosen], self._offsets[chosen], self._rows[chosen]
+        moves = self._shape.jacobian(states[0], self._shape.normals(states[0])[1] / self.spacing)
+        gain = np.linalg.solve(moves @ moves.T / SIGMA**2 + precision, moves).T
+        slopes = cv2.Sobel(self._tables, -1, 1, 0, ksize=1, scale=0.5)
+        change = np.zeros_like(states)
+        for _ in range(CLIMBS):
+            change += slopes.take(self._cells(offsets + change @ moves, rows)) @ gain
+        return states + change, self._tables.take(self._cells(offsets + change @ moves, rows)).sum(axis=1)
 
     def _references(self, states: np.ndarray) -> np.ndarray:
         """Choose the seeds that differ, then particles from wherever most are left uncovered."""
@@ -102,21 +109,15 @@ class ContourLikelihood:
         tables = scores * (scores >= cv2.dilate(scores, _THREE)) * np.float32(self._mu**2 / (2 * SIGMA**2))
         for distance in range(1, int(self._mu) + 1):
             np.maximum(tables, cv2.dilate(tables, _THREE) - np.float32((distance - 0.5) / SIGMA**2), out=tables)
-        tables[:, 0] = tables[:, -1] = tables.mean()  # Offsets beyond the reach are clipped to these.
+        tables[:, :: tables.shape[1] - 1] = cv2.mean(tables)[0]  # Offsets beyond the reach are clipped to these.
         return tables
 
-    def _cells(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each normal's cell (N, M) in the nearest reference's table, and whether that is near enough."""
-        weights = self._shape.coefficients(states)
-        apart = _distances(self._embedded(weights), self._places)
-        nearest, each = apart.argmin(axis=1), np.arange(len(states))
-        offsets = (weights.view(float) @ self._across + self._start).reshape(len(states), *self._rows.shape)
-        cells = np.minimum(np.maximum(offsets[each, nearest], 0), 2 * REACH).astype(np.intp) + self._rows[nearest]
-        return cells, apart[each, nearest] < (1.5 * COVERED * self._radius) ** 2
+    def _cells(self, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(offsets, 0), 2 * self._reach).astype(np.intp) + rows
 
     def _embedded(self, weights: np.ndarray) -> np.ndarray:
         """Return points whose distances apart are about the RMS distances between outlines."""
-        return (weights @ self._landmarks).view(float)
+        return (weights @ (self._shape.basis[:, ::32] / math.sqrt(8))).view(float)
 
 
 def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:

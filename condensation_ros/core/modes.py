@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .observer import Belief
+from .belief import Belief, Sighting
 
 SEEN = 0.5  # Confidence from which a hypothesis is TRACKING.
 GLIMPSED = 0.25  # From here up its measurement is followed; below, it is only predicted.
@@ -57,11 +57,13 @@ class Place:
 @dataclass(eq=False)
 class Hypothesis:
     place: Place
+    sighting: Sighting | None = None  # the newest, while optical flow can start from it
     mass: float = 1.0
     confidence: float = 1.0
     confirmed: bool = True  # A candidate is not believed until a second frame shows it too.
     unseen: float = 0.0  # seconds
     misses: int = 0  # frames running
+    surprise: float = math.inf  # lately, in samples
     beside: int = 0  # frames seen at once with the leader
 
     @property

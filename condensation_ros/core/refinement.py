@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from .cues.contour import ContourCues
-from .cues.lines import Lines
-from .picture import Picture
+from .cues.contour import Reading
 from .shape import TILTS, Shape
 
 REACH = 8  # Samples.
@@ -20,7 +19,6 @@ WIDTHS = (3.0, 2.0, 1.3)  # Samples: how far a vote may be from the outline, rou
 VOTE_ERROR = 0.7  # Samples, for a perfect score.
 TILT_SIZE, TILT_CHANGE = 0.15, 0.02  # Radii: the usual tilt, and its usual change in a frame.
 BEND_SIZE, BEND_CHANGE = 0.01, 0.004  # Likewise, for a rigid object's bends.
-_PLACES = np.arange(-REACH + 1, REACH, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,42 +26,47 @@ class Fit:
     state: np.ndarray  # (D,)
     shape: Shape
     precision: np.ndarray  # (D, D) of the state
+    offsets: np.ndarray  # (M,) samples: where the outline crosses the lines that were read
 
 
-def refine(
-    picture: Picture,
-    cues: ContourCues,
-    spacing: float,
-    start: np.ndarray,
-    prior: Fit,
-    give: float,
-) -> Fit:
-    """Return the fit nearest to the state `start`. `give` is 0 for no deformation, and 1 for a rigid object's."""
-    shape, size = prior.shape, len(start)
-    points, normals = shape.normals(start[None])
-    lines = Lines(picture, points, normals, spacing, REACH)
-    heights, places = _peaks(cues.combined(cues.scores(lines), lines)[0])
-    rows = (shape.jacobian(start, give > 0) * (normals[0].conj()[:, None] / spacing)).real
-    stiffness, pull = np.zeros((rows.shape[1],) * 2), np.zeros(rows.shape[1])
-    stiffness[:size, :size], pull[:size] = prior.precision, prior.precision @ (prior.state - start)
-    if give:
-        is_tilt = np.arange(len(shape.solved)) < TILTS
-        to_rest = np.where(is_tilt, TILT_SIZE**-2, (give * BEND_SIZE) ** -2)
-        to_last = np.where(is_tilt, TILT_CHANGE**-2, (give * BEND_CHANGE) ** -2)
-        stiffness[size:, size:], pull[size:] = np.diag(to_rest + to_last), -to_rest * shape.solved
-    change, each = np.zeros(len(pull)), np.arange(len(rows))
+def refine(reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray, spread: np.ndarray, deform: bool) -> Fit:
+    """Return the fit nearest to the state `start`, given a `prior` state and its standard deviations, all (D,).
+
+    The reading is of one outline, near `start`.
+    """
+    lines, size = reading.lines, len(start)
+    heights, places = _peaks(reading.combined[0])
+    along = lines.normals[0] / lines.spacing
+    moves = shape.jacobian(start, along, deform)
+    offsets = ((shape.coefficients(start) @ shape.probes - lines.points[0]) * along.conj()).real
+    stiffness = 0.5 / spread**2
+    pull = stiffness * (prior - start)
+    if deform:
+        to_rest, to_last = _stiffness(len(shape.solved))
+        stiffness, pull = np.concatenate([stiffness, to_rest + to_last]), np.concatenate([pull, -to_rest * shape.solved])
+    stiffness, places = np.diag(stiffness), places - offsets.astype(np.float32)[:, None]
+    rows, shifts = np.arange(0, places.size, places.shape[1]), np.zeros(len(offsets))
     for width in WIDTHS:
-        votes = heights * np.exp(np.maximum(((places - (rows @ change)[:, None]) / width) ** 2 / -2, -20))
-        best = votes.argmax(axis=1)
-        weighted = rows.T * (votes[each, best] / VOTE_ERROR) ** 2
-        precision = weighted @ rows + stiffness
-        change = np.linalg.solve(precision, weighted @ places[each, best] + pull)
-    shape = shape.deformed(shape.solved + change[size:]) if give else shape
-    return Fit(start + change[:size], shape, precision[:size, :size])
+        away = places - shifts.astype(np.float32)[:, None]
+        votes = heights * cv2.exp(np.maximum(away * away * (-0.5 / width**2), -20))
+        best = votes.argmax(axis=1) + rows
+        weighted = moves * (votes.take(best) / VOTE_ERROR) ** 2
+        precision = weighted @ moves.T + stiffness
+        change = cv2.solve(precision, weighted @ places.take(best) + pull, flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
+        shifts = change @ moves
+    shape = shape.deformed(shape.solved + change[size:]) if deform else shape
+    return Fit(start + change[:size], shape, precision[:size, :size], offsets + shifts)
+
+
+def _stiffness(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the precisions that hold the tilt and the bends to none, and to their last values."""
+    usual = np.array([(TILT_SIZE, TILT_CHANGE)] * TILTS + [(BEND_SIZE, BEND_CHANGE)] * (count - TILTS))
+    return tuple(usual.T**-2.0)
 
 
 def _peaks(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the height of each local maximum in scores (M, places), or 0, and its place to a fraction of a sample."""
-    before, middle, after = scores[:, :-2], scores[:, 1:-1], scores[:, 2:]
+    before, middle, after = scores[:, :-2].copy(), scores[:, 1:-1].copy(), scores[:, 2:].copy()
     is_peak = (middle >= before) & (middle > after)
-    return middle * is_peak, _PLACES + is_peak * (after - before) / (2 * np.abs(2 * middle - before - after) + 1e-6)
+    places = np.arange(1 - scores.shape[1] // 2, scores.shape[1] // 2, dtype=np.float32)
+    return middle * is_peak, places + is_peak * (after - before) / (2 * np.abs(2 * middle - before - after) + 1e-6)

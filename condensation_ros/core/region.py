@@ -59,21 +59,25 @@ class Patch:
 class Region:
     patch: Patch
     outline: np.ndarray  # (K, 2) pixels
+    frame: np.ndarray  # (3, 3) the body's, in this image
     belonging: np.ndarray  # of each of the patch's pixels, 0..1
     habit: np.ndarray  # its running mean
-    contrast: float = 1.0  # how much more the colours within are the object's than those round it, up to 1
 
     @classmethod
-    def within(cls, picture: Picture, outline: np.ndarray) -> Region:
+    def within(cls, picture: Picture, outline: np.ndarray, frame: np.ndarray) -> Region:
         patch = Patch(picture, outline)
         inside = patch.filled(outline)
-        return cls(patch, outline, inside, inside)
+        return cls(patch, outline, frame, inside, inside)
 
-    def followed(self, picture: Picture, motion: np.ndarray, taught: np.ndarray, palette: Palette) -> Region:
-        """Return the region in a new image. The object as a whole has moved by a (3, 3) matrix.
+    def contrast(self, palette: Palette) -> float:
+        """Return how much more the colours within are the object's than those round it are: 1 if wholly."""
+        odds, inside = np.tanh(palette.votes / 2).take(self.patch.bins), self.belonging > 0.5
+        within, without = (cv2.mean(odds, (part & self.patch.visible).view(np.uint8))[0] for part in (inside, ~inside))
+        return (within - without) / 2
 
-        `taught` (K, 2) is the taught outline in the new pose.
-        """
+    def followed(self, picture: Picture, frame: np.ndarray, taught: np.ndarray, palette: Palette) -> Region:
+        """Return the region in a new image, in which the body has a (3, 3) `frame` and a `taught` outline (K, 2)."""
+        motion = frame @ np.linalg.inv(self.frame)
         moved = mapped(motion, self.outline)
         patch = Patch(picture, moved)
         back = (self.patch.inverse @ np.linalg.inv(motion) @ patch.frame)[:2]
@@ -106,9 +110,7 @@ class Region:
         outline = moved if outline is None else _like(mapped(patch.frame, outline), moved)
         filled = patch.filled(outline)
         belonging = cv2.dilate(filled, np.ones((REACH, REACH), np.uint8)) / (1 + np.exp(-votes.clip(-20, 20)))
-        odds, seen = np.tanh(colour / 2), filled * patch.visible
-        contrast = float((odds * seen).sum() / (seen.sum() + 1) - (odds * (1 - filled)).sum() / ((1 - filled).sum() + 1))
-        return Region(patch, outline, belonging, habit + HABIT_RATE * (belonging - habit), contrast / 2)
+        return Region(patch, outline, frame, belonging, habit + HABIT_RATE * (belonging - habit))
 
 
 def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:

@@ -27,8 +27,9 @@ def register(shape: Shape, outline: np.ndarray) -> tuple[np.ndarray, Shape]:
     stiffness = np.diag(np.r_[np.full(4, 1e-6), np.full(space.size - 4, STIFFNESS)])
     for _ in range(ROUNDS):
         points, normals = shape.normals(state)
-        rows, misses = shape.jacobian(state) * normals.conj()[:, None], (goals - points) * normals.conj()
-        rows, misses = np.vstack([rows.real, SLIDE * rows.imag]), np.r_[misses.real, SLIDE * misses.imag]
+        rows = np.hstack([shape.jacobian(state, normals), shape.jacobian(state, 1j * SLIDE * normals)]).T
+        misses = (goals - points) * normals.conj()
+        misses = np.r_[misses.real, SLIDE * misses.imag]
         state += np.linalg.solve(rows.T @ rows + stiffness, rows.T @ misses - stiffness[4:].T @ state[4:])
         state = shape.bounded(state, (10**6, 10**6))
         goals = dense[_nearest(shape.normals(state)[0], dense)]

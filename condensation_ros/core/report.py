@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .belief import Belief
 from .config import Config
 from .estimate import Estimate, Mode, Status
 from .filter import select
 from .geometry import area, as_xy, centroid
 from .modes import Hypothesis, Place
-from .observer import Belief
 
 # Neighbouring normals err together, and learned profiles drift, so a fit is less exact than least squares says.
 FIT_INFLATION = 1.0

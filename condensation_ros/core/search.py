@@ -16,9 +16,9 @@ import numpy as np
 
 from .cues.features import features
 from .geometry import as_xy
-from .observer import Belief
+from .belief import Sighting
 from .picture import Picture
-from .window import Window, mapped
+from .window import mapped
 
 TILE = (80, 64)  # Cells searched in one frame.
 SAMPLES = 3  # Across a cell.
@@ -41,22 +41,6 @@ _GRID = (np.dstack(np.meshgrid(*(np.arange(SAMPLES * side) for side in TILE))).a
 _HALF = int(LONGEST * 1.3) + 1
 
 Pose = tuple[float, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """The target as it was once seen."""
-
-    pixels: np.ndarray  # a window's
-    source: np.ndarray  # (3, 3) from the body's coordinates to those pixels
-    belief: Belief
-
-    @classmethod
-    def of(cls, window: Window, belief: Belief) -> Sighting:
-        return cls(window.pixels, window.inverse @ belief.shape.frame(belief.state), belief)
-
-    def moved(self, state: np.ndarray) -> Sighting:
-        return Sighting(self.pixels, self.source, self.belief.moved(state))
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +130,7 @@ class Search:
             frame = np.array([[pitch, 0, corner], [0, pitch, corner], [0, 0, 1]])
             source = sighting.source @ np.linalg.inv(shape.frame(state)) @ frame
             pixels = cv2.warpAffine(
-                sighting.pixels,
+                sighting.window.pixels,
                 source[:2],
                 (SAMPLES * side,) * 2,
                 flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,

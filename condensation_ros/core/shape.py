@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import cmath
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,12 +41,19 @@ class ShapeSpace:
             self.template = spline.fit_template(target.outline, self.closed)
         self.affine = kind == "affine" and not len(self.learned)
         self.size = 4 + (2 if self.affine else len(self.learned))
+        # Takes a state to x + iy, log scale + i theta, and each q, as pairs of real numbers.
+        self.pairing = np.zeros((self.size, 2 * self.size - 4))
+        self.pairing[np.arange(self.size), [0, 1, 3, 2, *range(4, 2 * self.size - 4, 2)]] = 1
         self.centre = complex(as_complex(centroid(as_xy(self.template), self.closed)))
+        self.radius = _radius(self.template, self.closed)
         self.outward = -1j if signed_area(as_xy(self.template)) >= 0 else 1j
         self.area = max(area(as_xy(self.template)), 1e-6)
         self.probes = ((np.arange(normals) + 0.5) * spline.POINTS / normals).astype(int)  # The points with normals.
         self.bends = spline.basis(spline.places(spline.POINTS, self.closed), BENDS, self.closed)
+        self.limits = np.r_[np.full(TILTS, MAX_TILT), np.full(self.bends.shape[1], MAX_BEND)]
+        self.probe_bends = self.bends[self.probes].T.copy()
         self.ahead, self.behind = (spline.neighbours(np.arange(spline.POINTS), by, self.closed) for by in (2, -2))
+        self.stencil = np.array([self.behind[self.probes], self.probes, self.ahead[self.probes]])
 
     def normals(self, tangents: np.ndarray) -> np.ndarray:
         """Return the outward unit normals that go with tangents of any length."""
@@ -54,9 +62,7 @@ class ShapeSpace:
     def shape(self, rest: np.ndarray | None = None) -> Shape:
         """Return the shape with no tilt or bend whose body is `rest` (POINTS,), or else the template."""
         rest = self.template - self.centre if rest is None else rest
-        spread = np.sqrt(np.mean(np.abs(rest - rest.mean()) ** 2))
-        # By area where that is less, as a thin object's edges are close together.
-        radius = max(min(spread, np.sqrt(area(as_xy(rest)) / np.pi)), spread / 2) if self.closed else spread
+        radius = _radius(rest, self.closed)
         across = self.normals(rest[self.ahead] - rest[self.behind])
         return Shape(self, rest, radius, radius * across, np.zeros(TILTS + self.bends.shape[1]))
 
@@ -72,16 +78,14 @@ class Shape:
         self.body = body = self._flat / self._depth
         modes = [body.conj(), 1j * body.conj()] if space.affine else space.learned
         self.basis = np.array([np.ones(len(body)), body, *modes])  # (C, POINTS)
-        self.probes = self.basis[:, space.probes]
-        self._tangents = self.basis[:, space.ahead[space.probes]] - self.basis[:, space.behind[space.probes]]
+        behind, self.probes, ahead = self.basis.take(space.stencil, axis=1).transpose(1, 0, 2)
+        self._tangents = ahead - behind
 
-    @staticmethod
-    def coefficients(states: np.ndarray) -> np.ndarray:
+    def coefficients(self, states: np.ndarray) -> np.ndarray:
         """Return the weights (..., C) of the basis, in which an outline is linear, for states (..., D)."""
-        weights = np.empty((*states.shape[:-1], states.shape[-1] - 2), complex)
-        weights[..., 0] = states[..., 0] + 1j * states[..., 1]
-        weights[..., 1] = np.exp(states[..., 3] + 1j * states[..., 2])
-        weights[..., 2:] = weights[..., 1:2] * states[..., 4:]
+        weights = (states @ self.space.pairing).view(complex)
+        weights[..., 1] = turns = np.exp(weights[..., 1])
+        weights[..., 2:] *= turns[..., None]
         return weights
 
     def outline(self, states: np.ndarray) -> np.ndarray:
@@ -103,24 +107,23 @@ class Shape:
         across, down = turn * (1 + shear), turn * 1j * (1 - shear)
         return np.array([[across.real, down.real, state[0]], [across.imag, down.imag, state[1]], [0, 0, 1]])
 
-    def jacobian(self, state: np.ndarray, deform: bool = False) -> np.ndarray:
-        """Return how the points with normals move (M, columns) with the state, then with the tilt and bends."""
+    def jacobian(self, state: np.ndarray, along: np.ndarray, deform: bool = False) -> np.ndarray:
+        """Return (columns, M): how the probes move `along` (M,) with the state, and then with the tilt and bends."""
         weights, size, at = self.coefficients(state), len(state), self.space.probes
-        columns = np.empty((len(at), size + (len(self.solved) if deform else 0)), complex)
-        columns[:, :2] = 1, 1j
-        columns[:, 3] = weights[1:] @ self.probes[1:]
-        columns[:, 2] = 1j * columns[:, 3]
-        columns[:, 4:size] = weights[1] * self.probes[2:].T
+        moves = np.empty((size + (TILTS + 1 if deform else 0), len(at)), complex)
+        moves[0], moves[1], moves[3] = 1, 1j, weights[1:] @ self.probes[1:]
+        moves[2], moves[4:size] = 1j * moves[3], weights[1] * self.probes[2:]
         if deform:
             turn, shear = self._linear(state)
-            moves = np.array([self.probes[1] / -self.radius, self._across[at]]) / self._depth[at]
-            outward, sideways = turn * (moves + shear * moves.conj())
-            columns[:, size], columns[:, size + 1] = outward * self._flat[at].real, outward * self._flat[at].imag
-            columns[:, size + TILTS :] = sideways[:, None] * self.space.bends[at]
-        return columns
+            both = np.array([self.probes[1] / -self.radius, self._across[at]]) / self._depth[at]
+            outward, moves[-1] = turn * (both + shear * both.conj())
+            flat = self._flat[at]
+            moves[size], moves[size + 1] = outward * flat.real, outward * flat.imag
+        rows = (moves * along.conj()).real
+        return np.concatenate([rows[:-1], rows[-1] * self.space.probe_bends]) if deform else rows.copy()
 
     def deformed(self, solved: np.ndarray) -> Shape:
-        solved = np.concatenate([solved[:TILTS].clip(-MAX_TILT, MAX_TILT), solved[TILTS:].clip(-MAX_BEND, MAX_BEND)])
+        solved = np.minimum(np.maximum(solved, -self.space.limits), self.space.limits)
         return Shape(self.space, self.rest, self.radius, self._across, solved)
 
     def reaching(self, state: np.ndarray, outline: np.ndarray) -> Shape:
@@ -131,13 +134,8 @@ class Shape:
 
     def bounded(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return states or particles kept near an image of this size, and to shapes that neither fold nor vanish."""
-        side, count = max(size), self.space.size
-        reach = MAX_SHEAR / math.sqrt(2) if self.space.affine else MAX_DEVIATIONS
-        low, high = np.full(2 * count, -1e5), np.full(2 * count, 1e5)
-        low[:4] = -side, -side, -np.inf, math.log(min(2, self.radius) / self.radius)
-        high[:4] = 2 * side, 2 * side, np.inf, math.log(max(side, self.radius) / self.radius)
-        low[4:count], high[4:count] = -reach, reach
-        return np.minimum(np.maximum(values, low[: values.shape[-1]]), high[: values.shape[-1]])
+        low, high = _bounds(max(size), self.space.size, self.space.affine, self.space.radius, values.shape[-1])
+        return np.minimum(np.maximum(values, low), high)
 
     def apart(self, states: np.ndarray, state: np.ndarray) -> np.ndarray:
         """Return about how far the outlines of states (N, D) are from that of one state, RMS, in radii."""
@@ -148,3 +146,18 @@ class Shape:
     def _linear(self, state: np.ndarray) -> tuple[complex, complex]:
         """A point p of the body goes to turn * (p + shear * conj(p))."""
         return cmath.exp(complex(state[3], state[2])), complex(state[4], state[5]) if self.space.affine else 0j
+
+
+def _radius(points: np.ndarray, closed: bool) -> float:
+    spread = float(points.std())
+    # By area where that is less, as a thin object's edges are close together.
+    return max(min(spread, math.sqrt(area(as_xy(points)) / math.pi)), spread / 2, 0.5) if closed else spread
+
+
+@lru_cache(maxsize=256)
+def _bounds(side: int, size: int, affine: bool, radius: float, length: int) -> np.ndarray:
+    bounds = np.array([np.full(2 * size, -1e5), np.full(2 * size, 1e5)])
+    bounds[:, :2], bounds[:, 2] = [[-side], [2 * side]], [-np.inf, np.inf]
+    bounds[:, 3] = np.log([min(2 / radius, 1), max(side / radius, 1)])
+    bounds[:, 4:size] = np.array([[-1], [1]]) * (MAX_SHEAR / math.sqrt(2) if affine else MAX_DEVIATIONS)
+    return bounds[:, :length]

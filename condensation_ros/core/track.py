@@ -10,17 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from .appearance import Appearance
+from .belief import Belief, Sighting
 from .config import Config
 from .dynamics import Dynamics, Step
 from .estimate import Estimate, Status
 from .filter import Particles
 from .geometry import as_xy
 from .modes import ENOUGH, GLIMPSED, Hypothesis, Place, normalised, reweighed
-from .observer import Belief, Observation, Observer
+from .observer import Observation, Observer
 from .picture import Picture
 from .region import Region
 from .report import report
-from .search import Candidate, Search, Sighting
+from .search import Candidate, Search
 from .shape import Shape
 from .target import Target
 
@@ -33,7 +34,8 @@ GATE = 1.5  # Radii from its prediction within which a target that was just seen
 SURVEY = 20  # Frames for which a target with no history is still sought elsewhere, once found.
 REFUSALS = 6  # Candidates that failed lately, and so give way to others.
 MODE_RATE = 3.0  # Standard deviations a second, along a learned mode with no learned motion.
-RIGID,RIGID_MEM,RIGID_BACK,RETRY=.3,60,.6,5
+RIGID,RIGID_BACK,RETRY,YOUNG,DISTINCT,INTACT,ANY=.42,.5,5,20,.6,.8,.2
+STEADY,CALM,SHAKEN,DROP,STUDY=.8,2.5,4.5,.2,6
 
 
 class Track:
@@ -42,10 +44,9 @@ class Track:
         self.key, self.target = key, target
         self._appearance = Appearance(picture, shape, state, config)
         self._observer = Observer(self._appearance, config, np.random.default_rng([config.seed, key]))
-        value = np.concatenate([state, np.zeros(len(state))])
-        belief = Belief(Particles.at(value), value, shape, self._appearance.first)
-        self._taught = self._last = Sighting.of(self._appearance.first, belief)
-        self._hypotheses = [Hypothesis(Place(belief))]
+        self._taught = self._last = self._appearance.taught
+        self._hypotheses = [Hypothesis(Place(self._taught.belief), self._taught)]
+        self._rigid_shape, self._since_outline, self._since_texture = shape, 0.0, 0.0
         self._size = picture.size
         self._search: Search | None = None
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
@@ -97,6 +98,9 @@ class Track:
         config = self._config
         if picture.size != self._size:
             self._rescale(picture.size)
+        self._frames += 1
+        self._since_outline += interval
+        self._since_texture += interval
         observations = {each: self._advance(each, picture, interval, taken) for each in self._hypotheses}
         if config.recover or len(observations) > 1:
             self._hypotheses = reweighed(self._hypotheses, config.coast if config.recover else math.inf)
@@ -104,7 +108,7 @@ class Track:
         leader = self._hypotheses[0] if self._hypotheses else None
         self.strength += 0.3 * ((leader.confidence if leader else 0) - self.strength)
         if leader and leader.seen:
-            self._learn(leader, observations[leader], picture, interval)
+            self._learn(leader, observations[leader], picture)
             self._survey = max(self._survey - 1, 0)
         if leader and (rival := observations[leader].rival) is not None and GLIMPSED <= leader.confidence < SURE:
             self._adopt(leader.belief.moved(rival), RIVAL_MASS * leader.mass, 0.0)
@@ -118,33 +122,67 @@ class Track:
         return report(self.key, stamp, self.status, self._hypotheses, self._last.belief, self._size, self._config)
 
     def _advance(self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]) -> Observation:
-        belief = hypothesis.belief
+        belief, config, observer, appearance = hypothesis.belief, self._config, self._observer, self._appearance
         step = self._dynamics.step(interval).scaled(np.where(self._in_radii, hypothesis.place.radius, 1))
-        found = self._observer.observe(belief, picture, step, max(self._config.particles // len(self._hypotheses), 2))
+        count = max(config.particles // len(self._hypotheses), 2)
+        found = None
+        if config.measure.refine and hypothesis.confidence >= STEADY and hypothesis.surprise < CALM and self._rigidity > RIGID:
+            found = observer.glance(belief, picture, step, count)
+            if found.surprise > SHAKEN or found.confidence < hypothesis.confidence - DROP:
+                found = None
+            elif self._frames % STUDY == 0:
+                found = observer.study(found, picture)
+        self.full = found is None
+        found = found or observer.look(belief, picture, step, count, hypothesis.sighting)
+        if hypothesis is self._hypotheses[0] and appearance.palette:
+            found = self._switch(hypothesis, found, picture, step, count)
         place, confidence = Place(found.measured), found.confidence
         if any(place.coincides(other) for other in taken):
-            place, confidence = Place(found.predicted), 0.0
-        elif confidence < GLIMPSED and self._config.recover:
-            place = Place(found.predicted)
+            confidence = 0.0
+        hypothesis.sighting = found.sighting or hypothesis.sighting
+        hypothesis.surprise = found.surprise if math.isinf(hypothesis.surprise) else (hypothesis.surprise + found.surprise) / 2
+        if confidence < GLIMPSED and config.recover:
+            predicted = found.predicted
+            cloud = predicted.particles.moved(belief.shape.bounded(predicted.particles.values, picture.size))
+            place, hypothesis.sighting = Place(replace(predicted, particles=cloud)), None
         hypothesis.advance(place, confidence, interval)
         self.debug = found
         return found
 
-    def _learn(self, leader: Hypothesis, found: Observation, picture: Picture, interval: float) -> None:
-        appearance, belief = self._appearance, leader.belief
-        appearance.learn(found.evidence, interval)
-        self._last = Sighting.of(belief.window or appearance.window(picture, belief.shape, belief.state), belief)
-        self._frames += 1
+    def _switch(self, hypothesis, found, picture, step, count):
+        appearance, belief = self._appearance, found.measured
         if belief.region is None:
-            self._rigid_shape = belief.shape
-            self._rigidity += (found.evidence.contour - self._rigidity) / min(self._frames, RIGID_MEM)
-            if appearance.palette and self._rigidity < RIGID:
-                region = Region.within(picture, as_xy(leader.place.outline))
-                leader.place = Place(replace(belief, region=region, anchor=belief.shape.frame(belief.state), precision=None))
-        elif self._frames % RETRY == 0:
+            self._rigidity += (found.evidence.outline - self._rigidity) * (1 if self._frames == 1 else 0.3)
+            if self._rigidity > RIGID or hypothesis.misses > 2:
+                return found
+            young = self._frames < YOUNG
+            if appearance.usual_contrast < (ANY if young else DISTINCT):
+                return found
+            self._rigid_shape = hypothesis.belief.shape
+            if self._frames == 1:
+                return self._observer.look(replace(hypothesis.belief, region=appearance.region), picture, step, count, hypothesis.sighting)
+            region = Region.within(picture, as_xy(belief.shape.outline(belief.state)), belief.shape.frame(belief.state))
+            contrast = region.contrast(appearance.palette)
+            if contrast < (0.5 if young else INTACT) * appearance.usual_contrast:
+                return found
+            evidence = replace(found.evidence, outline=contrast, reading=None)
+            return replace(found, measured=replace(belief, region=region, precision=None), evidence=evidence, confidence=appearance.confidence(evidence), surprise=math.inf)
+        if self._frames % RETRY == 0:
             rigid = self._verify(replace(belief, shape=self._rigid_shape, region=None), belief.state, picture)
-            if rigid.evidence.contour > RIGID_BACK:
-                leader.place, self._rigidity = Place(rigid.measured), RIGID_BACK
+            if rigid.evidence.outline > RIGID_BACK:
+                self._rigidity = rigid.evidence.outline
+                rigid.measured.value[len(belief.state):] = belief.value[len(belief.state):]
+                return rigid
+        return found
+
+    def _learn(self, leader: Hypothesis, found: Observation, picture: Picture) -> None:
+        if found.sighting:
+            self._last = found.sighting
+            self._appearance.learn_texture(leader.belief, found.evidence, self._since_texture)
+            self._since_texture = 0.0
+        if self.full or self._frames % 3 == 1:
+            self._appearance.learn_outline(picture, leader.belief, found.evidence, self._since_outline)
+            self._since_outline = 0.0
 
     def _seek(self, picture: Picture, taken: Sequence[Place]) -> None:
         """Verify the search's best candidates. While coasting, only those that the target could have reached."""
@@ -181,15 +219,13 @@ class Track:
         spread[:4] = CANDIDATE_SPREAD
         spread[:2] *= belief.shape.size(state)
         spread[4 : len(state)] = 0.06 if belief.shape.space.affine else 0.7
-        moved = replace(belief.moved(state), window=None)
-        moved.value[len(state) :] = 0
-        return self._observer.observe(moved, picture, Step.scatter(spread), self._config.particles)
+        return self._observer.look(belief.moved(state), picture, Step.scatter(spread), self._config.particles, None)
 
     def _adopt(self, belief: Belief, mass: float, confidence: float) -> None:
         if len(self._hypotheses) >= self._config.modes and confidence > self._hypotheses[-1].confidence + 0.3:
             self._hypotheses.pop()
         if len(self._hypotheses) < self._config.modes:
-            self._hypotheses.append(Hypothesis(Place(belief), mass, confidence, confirmed=False))
+            self._hypotheses.append(Hypothesis(Place(belief), None, mass, confidence, confirmed=False))
 
     def _rescale(self, size: tuple[int, int]) -> None:
         """Take a new image size for the same view, as when a camera's binning changes."""
@@ -198,7 +234,8 @@ class Track:
             state = each.belief.state.copy()
             state[:2] = (state[:2] + 0.5) * ratios - 0.5
             state[3] += np.log(ratios).mean()
-            each.place = Place(replace(each.belief.moved(state), window=None))
+            each.place = Place(each.belief.moved(state))
+            each.sighting = None
         if self._hypotheses:
             self._last = self._last.moved(self._hypotheses[0].belief.state)
         self._size, self._search = size, None

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 
-from .lines import MARGIN, Lines
+from .lines import LEVELS, MARGIN, Lines, band
 
-LEVELS = 16  # Of each channel.
 RARE = 2e-4  # A colour with this share of the samples says half as much as a common one.
-_PLACES = np.array([[1, LEVELS, LEVELS**2]], np.float32)
 _SIDES = np.arange(-MARGIN, MARGIN + 1)
-_STEP = -np.sign(_SIDES) * np.exp(-np.abs(_SIDES) / 3)
-_STEP = (_STEP / np.abs(_STEP).sum()).astype(np.float32)[None]
-
-
-def colour_bins(colours: np.ndarray) -> np.ndarray:
-    """Return the histogram bin of each BGR pixel (H, W, 3)."""
-    return cv2.transform((colours >> 4).astype(np.uint16), _PLACES)
+_FADE = -np.sign(_SIDES) * np.exp(-np.abs(_SIDES) / 3)
+_STEP = tuple(_FADE / np.abs(_FADE).sum())
 
 
 class Colour:
@@ -26,11 +18,10 @@ class Colour:
         self._odds = np.zeros(LEVELS**3, np.float32)  # from -1, only outside, to 1
 
     def score(self, lines: Lines) -> np.ndarray:
-        steps = cv2.filter2D(self._odds.take(colour_bins(lines.colours)), -1, _STEP)
-        return np.maximum(lines.scored(steps), 0)
+        return np.maximum(self._odds.take(lines.bins) @ band(_STEP, lines.reach), 0)
 
     def learn(self, lines: Lines, rates: np.ndarray) -> None:
-        bins, middle = colour_bins(lines.colours), lines.reach + MARGIN
+        bins, middle = lines.bins, lines.reach + MARGIN
         weights = np.repeat(rates / (len(rates) * (middle - 1)), middle - 1)
         self._histograms *= 1 - rates.mean()
         for histogram, side in zip(self._histograms, (bins[:, : middle - 1], bins[:, middle + 2 :])):

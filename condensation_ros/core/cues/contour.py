@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -16,11 +17,13 @@ LEARNING_RATE = 0.1
 DOUBTFUL, DOUBTFUL_RATE = 0.3, 0.2  # A normal that scores less is probably hidden, and learns this much as fast.
 REVIEW_RATE = 0.05
 LEAST_MERIT = 0.03
+FASTEST = 0.3  # No one frame replaces more of what a cue knows.
+_AROUND = np.array([[-1], [0], [1]])
 
 
 class Cue(Protocol):
     def score(self, lines: Lines) -> np.ndarray:
-        """Return how much each place (R, M, places) looks like the outline, from 0 to 1."""
+        """Return how much each place (R * M, places) looks like the outline, from 0 to 1."""
 
     def learn(self, lines: Lines, rates: np.ndarray) -> None:
         """Adapt to the lines of one true outline, each normal at its own rate (M,)."""
@@ -29,45 +32,53 @@ class Cue(Protocol):
 _CUES: dict[str, type[Cue]] = {"edges": Edges, "colour": Colour, "profile": Profile}
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What the cues make of some lines."""
+
+    lines: Lines
+    scores: np.ndarray  # (cues, R, M, places)
+    combined: np.ndarray  # (R, M, places), 0..1; 0 for normals that are off the image
+
+
 class ContourCues:
     def __init__(self, names: Sequence[str], lines: Lines) -> None:
         """Learn from the lines of the taught outline."""
-        self.names = [name for name in _CUES if name in names]
-        self._cues = [_CUES[name]() for name in self.names]
+        self._cues = [kind() for name, kind in _CUES.items() if name in names]
         for cue in self._cues:
             cue.learn(lines, lines.visible[0].astype(float))
-        self._merits = _merits(self.scores(lines)[:, 0])
+        self._weights = np.ones((len(self._cues), 1, 1), np.float32)
+        self._merits = _merits(self.read(lines).scores[:, 0], np.zeros(lines.shape[1]))
         self._weigh()
 
-    def scores(self, lines: Lines) -> np.ndarray:
-        """Return every cue's scores, (cues, R, M, places)."""
-        return np.array([cue.score(lines) for cue in self._cues])
+    def read(self, lines: Lines) -> Reading:
+        scores = np.array([cue.score(lines) for cue in self._cues]).reshape(-1, *lines.shape)
+        return Reading(lines, scores, np.einsum("crm,crmk->rmk", self._weights * lines.visible, scores))
 
-    def combined(self, scores: np.ndarray, lines: Lines) -> np.ndarray:
-        """Return one score from 0 to 1 for each place (R, M, places). Normals off the image score 0."""
-        return np.einsum("crm,crmk->rmk", self._weights[:, None] * lines.visible, scores)
-
-    def learn(self, lines: Lines, scores: np.ndarray, support: np.ndarray, pace: float) -> None:
-        """Adapt to the lines of a tracked outline, whose normals had this support (M,)."""
+    def learn(self, lines: Lines, reading: Reading, offsets: np.ndarray, pace: float) -> None:
+        """Adapt to the lines of a tracked outline. It lay `offsets` (M,) samples along the lines of `reading`."""
+        support = at_outline(reading.combined[0], offsets)
         rates = lines.visible[0] * np.where(support < DOUBTFUL, DOUBTFUL_RATE * pace, pace)
-        self._merits += (REVIEW_RATE * rates).astype(np.float32) * (_merits(scores[:, 0]) - self._merits)
+        self._merits += np.minimum(REVIEW_RATE * rates, 1) * (_merits(reading.scores[:, 0], offsets) - self._merits)
         self._weigh()
+        rates = np.minimum(LEARNING_RATE * rates, FASTEST)
         for cue in self._cues:
-            cue.learn(lines, np.minimum(LEARNING_RATE * rates, 1))
+            cue.learn(lines, rates)
 
     def _weigh(self) -> None:
-        weights = np.maximum(self._merits, LEAST_MERIT) ** 2
+        weights = np.maximum(self._merits, LEAST_MERIT)[:, None] ** 2
         self._weights = weights / weights.sum(axis=0)
 
 
-def on_outline(scores: np.ndarray) -> np.ndarray:
-    """Return the best of scores (..., places) within one sample of the outline."""
-    middle = scores.shape[-1] // 2
-    return np.maximum(np.maximum(scores[..., middle - 1], scores[..., middle + 1]), scores[..., middle])
+def at_outline(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Return the best of scores (..., M, places) within a sample of an outline, which is `offsets` (M,) from mid-line."""
+    count, places = scores.shape[-2:]
+    middle = np.minimum(np.maximum(offsets + places / 2, 1), places - 2).astype(np.intp) + places * np.arange(count)
+    return scores.reshape(*scores.shape[:-2], -1).take(middle + _AROUND, axis=-1).max(axis=-2)
 
 
-def _merits(scores: np.ndarray) -> np.ndarray:
+def _merits(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """How much more each cue (cues, M, places) scores on the outline than beside it."""
-    middle = scores.shape[-1] // 2
-    beside = (np.abs(np.arange(-middle, middle + 1)) > 2).astype(np.float32)
-    return on_outline(scores) - scores @ (beside / beside.sum())
+    beside = np.abs(np.arange(scores.shape[2]) - (offsets + scores.shape[2] // 2)[:, None])
+    beside = ((beside > 2.5) & (beside < 8.5)).astype(np.float32)
+    return at_outline(scores, offsets) - np.einsum("cmk,mk->cm", scores, beside) / (beside.sum(axis=1) + 1e-3)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from .lines import Lines
+from .lines import MARGIN, Lines
 
 HALF_ENERGY = 3 * 20.0**2  # A step of 20 grey levels counts half, and no edge counts more than whole.
 
 
 class Edges:
     def score(self, lines: Lines) -> np.ndarray:
-        energy = lines.scored(lines.energy)
+        energy = lines.energy[:, MARGIN:-MARGIN]
         return energy / (energy + HALF_ENERGY)
 
     def learn(self, lines: Lines, rates: np.ndarray) -> None:

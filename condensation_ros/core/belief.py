@@ -1,0 +1,46 @@
+"""What one hypothesis holds after an image."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .filter import Particles
+from .region import Region
+from .shape import Shape
+from .window import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    particles: Particles
+    value: np.ndarray  # (2D,) the strongest mode's state and its rates
+    shape: Shape
+    precision: np.ndarray | None = None  # (D, D), if the state was refined
+    region: Region | None = None  # if the outline is found pixel by pixel
+
+    @property
+    def state(self) -> np.ndarray:
+        return self.value[: len(self.value) // 2]
+
+    def moved(self, state: np.ndarray) -> Belief:
+        """Return a belief that is sure of another state, at rest."""
+        value = np.concatenate([state, np.zeros(len(state))])
+        return replace(self, particles=Particles.at(value), value=value, precision=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The target as it was once seen. Optical flow and the search start from one."""
+
+    window: Window
+    source: np.ndarray  # (3, 3) from the body's coordinates to the window's pixels
+    belief: Belief
+
+    @classmethod
+    def of(cls, window: Window, belief: Belief) -> Sighting:
+        return cls(window, window.inverse @ belief.shape.frame(belief.state), belief)
+
+    def moved(self, state: np.ndarray) -> Sighting:
+        return Sighting(self.window, self.source, self.belief.moved(state))
