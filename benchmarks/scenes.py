@@ -1,8 +1,8 @@
 """Check precision, modes, occlusion, crossing and the covariance on generated scenes with exact truth.
 
-    python -m benchmarks.scenes                       # every check, 20 seeds
-    python -m benchmarks.scenes --quick               # 3 seeds
-    python -m benchmarks.scenes occlusion --seeds 5 --verbose --set particles=400
+python -m benchmarks.scenes                       # every check, 20 seeds
+python -m benchmarks.scenes --quick               # 3 seeds
+python -m benchmarks.scenes occlusion --seeds 5 --verbose --set particles=400
 """
 
 from __future__ import annotations

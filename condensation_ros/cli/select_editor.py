@@ -24,7 +24,9 @@ _ASK_KEYS = "P: draw a polygon.   Z: zoom at the pointer.   N: next frame.   Esc
 _DRAW = "Click each corner in turn"
 _DRAW_KEYS = "Enter, or a click on the first corner: finish.   U: undo a corner.   Z: zoom.   Esc: cancel."
 _CHECK = "Correct the outline, or press Enter to accept it"
-_CHECK_KEYS = "Drag it: pull.   Right-drag: redraw a stretch.   Click, box or P: anew.   U: undo.   Z: zoom.   Esc: cancel."
+_CHECK_KEYS = (
+    "Drag it: pull.   Right-drag: redraw a stretch.   Click, box or P: anew.   U: undo.   Z: zoom.   Esc: cancel."
+)
 
 
 class Editor:
@@ -106,7 +108,9 @@ class Editor:
         if path is not None:
             draw_outline(canvas, self.to_window(path), False, GESTURE, 1)
         drawing = self._corners is not None
-        title, keys = (_DRAW, _DRAW_KEYS) if drawing else (_ASK, _ASK_KEYS) if outline is None else (_CHECK, _CHECK_KEYS)
+        title, keys = (
+            (_DRAW, _DRAW_KEYS) if drawing else (_ASK, _ASK_KEYS) if outline is None else (_CHECK, _CHECK_KEYS)
+        )
         canvas[:BANNER] = 0
         draw_banner(canvas, [(self._complaint, WARNING) if self._complaint else (title, INK)], keys)
         return canvas

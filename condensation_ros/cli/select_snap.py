@@ -43,7 +43,9 @@ def _fit_side(picture: ArrayPicture, start: complex, end: complex, normal: compl
     offsets = np.linspace(-2 * reach, 2 * reach, 4 * STEPS + 1)
     places = (start + (end - start) * ALONG)[:, None] + normal * offsets
     # Two widths together peak at the middle of both a sharp edge and a blurred one.
-    steps = sum(read(picture, places + gap * normal) / 2 - read(picture, places - gap * normal) / 2 for gap in (0.5, 1.5))
+    steps = sum(
+        read(picture, places + gap * normal) / 2 - read(picture, places - gap * normal) / 2 for gap in (0.5, 1.5)
+    )
     contrast = np.linalg.norm(steps, axis=2) / np.sqrt(3)
     span = range(-STEPS, STEPS + 1)
     choices = np.array(list(itertools.product(span, span, span[::2])))

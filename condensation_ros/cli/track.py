@@ -1,8 +1,8 @@
 """Track outlines through a video or a folder of frames.
 
-  condensation track clip.mp4 --mask first.png --out track.jsonl
-  condensation track clip.mp4 --box 210,120,90,140 --point 400,260 --render tracked.mp4
-  condensation track frames/ --target dock.json --params tracker.yaml --out track.csv --plot track.png
+condensation track clip.mp4 --mask first.png --out track.jsonl
+condensation track clip.mp4 --box 210,120,90,140 --point 400,260 --render tracked.mp4
+condensation track frames/ --target dock.json --params tracker.yaml --out track.csv --plot track.png
 """
 
 from __future__ import annotations

@@ -73,7 +73,9 @@ class Observer:
 
         rival = None
         if belief.region and response:
-            predicted, posterior = self._condense(belief, count, step, RegionLikelihood(appearance, shape, response), proposals)
+            predicted, posterior = self._condense(
+                belief, count, step, RegionLikelihood(appearance, shape, response), proposals
+            )
             mode = _mode(posterior, shape)
             state, measured, evidence = follow_region(appearance, belief, picture, mode[:2], flowed, response)
             measured = replace(measured, particles=posterior, value=mode)
@@ -100,7 +102,9 @@ class Observer:
             evidence = contour_evidence(reading, offsets)
         if response:
             evidence = replace(evidence, response=response, texture=response.near(state[:2]))
-        found = self._conclude(Belief(predicted, drifted, shape, None, belief.region), measured, state, evidence, step, picture)
+        found = self._conclude(
+            Belief(predicted, drifted, shape, None, belief.region), measured, state, evidence, step, picture
+        )
         return replace(found, rival=rival, sighting=window and Sighting.of(window, found.measured))
 
     def study(self, found: Observation, picture: Picture) -> Observation:

@@ -29,7 +29,9 @@ class Fit:
     offsets: np.ndarray  # (M,) samples: where the outline crosses the lines that were read
 
 
-def refine(reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray, spread: np.ndarray, deform: bool) -> Fit:
+def refine(
+    reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray, spread: np.ndarray, deform: bool
+) -> Fit:
     """Return the fit nearest to the state `start`, given a `prior` state and its standard deviations, all (D,).
 
     The reading is of one outline, near `start`.
@@ -43,7 +45,10 @@ def refine(reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray,
     pull = stiffness * (prior - start)
     if deform:
         to_rest, to_last = _stiffness(len(shape.solved))
-        stiffness, pull = np.concatenate([stiffness, to_rest + to_last]), np.concatenate([pull, -to_rest * shape.solved])
+        stiffness, pull = (
+            np.concatenate([stiffness, to_rest + to_last]),
+            np.concatenate([pull, -to_rest * shape.solved]),
+        )
     stiffness, places = np.diag(stiffness), places - offsets.astype(np.float32)[:, None]
     rows, shifts = np.arange(0, places.size, places.shape[1]), np.zeros(len(offsets))
     for width in WIDTHS:

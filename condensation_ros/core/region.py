@@ -121,7 +121,9 @@ def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
     solver.setPatchStride(STRIDE)
     return solver.calc(grey, before, None)
 
-FINEST,DESCENTS,STRIDE=0,8,4
+
+FINEST, DESCENTS, STRIDE = 0, 8, 4
+
 
 def _smoothed(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:
     """The guided filter of He, Sun and Tang: round each pixel, the votes become linear in the image."""

@@ -21,7 +21,7 @@ SNAP = 1.5  # Cells. A mode this near to the texture's peak is that peak.
 TEXTURE_TRUST = 0.7  # Against optical flow, which is exact from frame to frame but drifts.
 PROBE, PROBE_GAIN = 0.05, 5.0  # The texture is also tried this much larger and smaller; the gain is toward the better.
 PULL, GROWTH = 0.05, 0.03  # How much of the way the pose moves in a frame, to the region's centre and to its size.
-FLOW_S,FLOW_T,UNTURN=1,1,0
+FLOW_S, FLOW_T, UNTURN = 1, 1, 0
 
 
 class RegionLikelihood:
@@ -73,4 +73,8 @@ def follow_region(
     region = replace(region, frame=shape.frame(state))
     visible = float((region.belonging * region.patch.visible).sum() / (region.belonging.sum() + 1e-6))
     evidence = Evidence(region.contrast(appearance.palette), visible)
-    return state, replace(belief, shape=shape.reaching(state, as_complex(region.outline)), precision=None, region=region), evidence
+    return (
+        state,
+        replace(belief, shape=shape.reaching(state, as_complex(region.outline)), precision=None, region=region),
+        evidence,
+    )

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from .belief import Sighting
 from .cues.features import features
 from .geometry import as_xy
-from .belief import Sighting
 from .picture import Picture
 from .window import mapped
 
@@ -32,8 +32,24 @@ COLOUR_WEIGHT = 1.0
 # Changes of angle, log size and the two shears: what a target is likely to have done while hidden.
 _NEAR = np.array(
     [
-        [(0, 0, 0, 0), (0.25, 0, 0, 0), (-0.25, 0, 0, 0), (0, 0.14, 0, 0), (0, -0.14, 0, 0), (0, 0, 0.12, 0), (0, 0, -0.12, 0)],
-        [(0, 0, 0, 0.12), (0, 0, 0, -0.12), (0.25, 0.14, 0, 0), (-0.25, 0.14, 0, 0), (0.25, -0.14, 0, 0), (-0.25, -0.14, 0, 0), (0, 0, 0, 0)],
+        [
+            (0, 0, 0, 0),
+            (0.25, 0, 0, 0),
+            (-0.25, 0, 0, 0),
+            (0, 0.14, 0, 0),
+            (0, -0.14, 0, 0),
+            (0, 0, 0.12, 0),
+            (0, 0, -0.12, 0),
+        ],
+        [
+            (0, 0, 0, 0.12),
+            (0, 0, 0, -0.12),
+            (0.25, 0.14, 0, 0),
+            (-0.25, 0.14, 0, 0),
+            (0.25, -0.14, 0, 0),
+            (-0.25, -0.14, 0, 0),
+            (0, 0, 0, 0),
+        ],
     ]
 )
 _ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
@@ -66,7 +82,9 @@ class Search:
         self._near, self._far = self._jobs(near=True), self._jobs(near=False)
         self._count = 0
 
-    def candidates(self, picture: Picture, around: np.ndarray | None, allowed: Callable[[Candidate], bool]) -> Iterator[Candidate]:
+    def candidates(
+        self, picture: Picture, around: np.ndarray | None, allowed: Callable[[Candidate], bool]
+    ) -> Iterator[Candidate]:
         """Do one frame's share of the work, and give the allowed peaks, best first.
 
         With a place (2,) to look `around`, only likely poses are tried, and only there.
@@ -78,7 +96,9 @@ class Search:
         frame = np.array([[pitch, 0, corner[0]], [0, pitch, corner[1]]])
         planes = _planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
         spectrum = _transformed(planes)
-        matches = np.array([_inverse((spectrum * self._spectrum(job.sighting, pose)).sum(axis=0)) for pose in job.poses])
+        matches = np.array(
+            [_inverse((spectrum * self._spectrum(job.sighting, pose)).sum(axis=0)) for pose in job.poses]
+        )
         width = 2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / _pitch(job.sighting)) + 3
         scores = matches.max(axis=0) / _contrast(planes, width)
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))

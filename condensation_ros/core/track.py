@@ -10,11 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from .appearance import Appearance
-from .belief import Belief, Sighting
+from .belief import Belief
 from .config import Config
 from .dynamics import Dynamics, Step
 from .estimate import Estimate, Status
-from .filter import Particles
 from .geometry import as_xy
 from .modes import ENOUGH, GLIMPSED, Hypothesis, Place, normalised, reweighed
 from .observer import Observation, Observer
@@ -34,8 +33,8 @@ GATE = 1.5  # Radii from its prediction within which a target that was just seen
 SURVEY = 20  # Frames for which a target with no history is still sought elsewhere, once found.
 REFUSALS = 6  # Candidates that failed lately, and so give way to others.
 MODE_RATE = 3.0  # Standard deviations a second, along a learned mode with no learned motion.
-RIGID,RIGID_BACK,RETRY,YOUNG,DISTINCT,INTACT,ANY=.42,.5,5,20,.6,.8,.2
-STEADY,CALM,SHAKEN,DROP,STUDY=.8,2.5,4.5,.2,6
+RIGID, RIGID_BACK, RETRY, YOUNG, DISTINCT, INTACT, ANY = 0.42, 0.5, 5, 20, 0.6, 0.8, 0.2
+STEADY, CALM, SHAKEN, DROP, STUDY = 0.8, 2.5, 4.5, 0.2, 6
 
 
 class Track:
@@ -76,7 +75,9 @@ class Track:
         given = motion.given(belief.state)
         if given is None and (learned := self.target.motion):
             if len(learned.mean) > space.size:
-                raise ValueError(f"the motion model has {len(learned.mean)} dimensions, and the shape only {space.size}")
+                raise ValueError(
+                    f"the motion model has {len(learned.mean)} dimensions, and the shape only {space.size}"
+                )
             given = Dynamics.from_discrete(learned.a, learned.b, learned.mean, learned.period)
         self._dynamics = dynamics.overridden(given) if given else dynamics
         # Physical motion is in radii; a given A and B are in pixels.
@@ -121,12 +122,19 @@ class Track:
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.status, self._hypotheses, self._last.belief, self._size, self._config)
 
-    def _advance(self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]) -> Observation:
+    def _advance(
+        self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]
+    ) -> Observation:
         belief, config, observer, appearance = hypothesis.belief, self._config, self._observer, self._appearance
         step = self._dynamics.step(interval).scaled(np.where(self._in_radii, hypothesis.place.radius, 1))
         count = max(config.particles // len(self._hypotheses), 2)
         found = None
-        if config.measure.refine and hypothesis.confidence >= STEADY and hypothesis.surprise < CALM and self._rigidity > RIGID:
+        if (
+            config.measure.refine
+            and hypothesis.confidence >= STEADY
+            and hypothesis.surprise < CALM
+            and self._rigidity > RIGID
+        ):
             found = observer.glance(belief, picture, step, count)
             if found.surprise > SHAKEN or found.confidence < hypothesis.confidence - DROP:
                 found = None
@@ -140,7 +148,9 @@ class Track:
         if any(place.coincides(other) for other in taken):
             confidence = 0.0
         hypothesis.sighting = found.sighting or hypothesis.sighting
-        hypothesis.surprise = found.surprise if math.isinf(hypothesis.surprise) else (hypothesis.surprise + found.surprise) / 2
+        hypothesis.surprise = (
+            found.surprise if math.isinf(hypothesis.surprise) else (hypothesis.surprise + found.surprise) / 2
+        )
         if confidence < GLIMPSED and config.recover:
             predicted = found.predicted
             cloud = predicted.particles.moved(belief.shape.bounded(predicted.particles.values, picture.size))
@@ -160,18 +170,26 @@ class Track:
                 return found
             self._rigid_shape = hypothesis.belief.shape
             if self._frames == 1:
-                return self._observer.look(replace(hypothesis.belief, region=appearance.region), picture, step, count, hypothesis.sighting)
+                return self._observer.look(
+                    replace(hypothesis.belief, region=appearance.region), picture, step, count, hypothesis.sighting
+                )
             region = Region.within(picture, as_xy(belief.shape.outline(belief.state)), belief.shape.frame(belief.state))
             contrast = region.contrast(appearance.palette)
             if contrast < (0.5 if young else INTACT) * appearance.usual_contrast:
                 return found
             evidence = replace(found.evidence, outline=contrast, reading=None)
-            return replace(found, measured=replace(belief, region=region, precision=None), evidence=evidence, confidence=appearance.confidence(evidence), surprise=math.inf)
+            return replace(
+                found,
+                measured=replace(belief, region=region, precision=None),
+                evidence=evidence,
+                confidence=appearance.confidence(evidence),
+                surprise=math.inf,
+            )
         if self._frames % RETRY == 0:
             rigid = self._verify(replace(belief, shape=self._rigid_shape, region=None), belief.state, picture)
             if rigid.evidence.outline > RIGID_BACK:
                 self._rigidity = rigid.evidence.outline
-                rigid.measured.value[len(belief.state):] = belief.value[len(belief.state):]
+                rigid.measured.value[len(belief.state) :] = belief.value[len(belief.state) :]
                 return rigid
         return found
 
@@ -193,7 +211,9 @@ class Track:
         def allowed(candidate: Candidate) -> bool:
             state, shape = candidate.state, candidate.sighting.belief.shape
             centre = complex(*state[:2])
-            if leader and abs(centre - leader.place.centre) > leader.place.radius * (GATE + 2 * self._config.motion.speed * leader.unseen):
+            if leader and abs(centre - leader.place.centre) > leader.place.radius * (
+                GATE + 2 * self._config.motion.speed * leader.unseen
+            ):
                 return False
             place = Place(candidate.sighting.belief.moved(state))
             refused = self._refused and shape.apart(np.array(self._refused), state).min() < 0.2

@@ -126,7 +126,9 @@ class Tracker:
         for track in self._tracks.values() if target_id is None else [self._track(target_id)]:
             track.lose()
 
-    def _start(self, target: Target, picture: Picture, outline: np.ndarray, stamp: float, key: int | None = None) -> Track:
+    def _start(
+        self, target: Target, picture: Picture, outline: np.ndarray, stamp: float, key: int | None = None
+    ) -> Track:
         _interval(stamp, stamp)
         if key is None and len(self) >= MAX_TARGETS:
             raise ValueError(f"a tracker follows at most {MAX_TARGETS} targets")

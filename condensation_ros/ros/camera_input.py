@@ -50,7 +50,9 @@ class CameraInput:
         if self._images.publishers and not self._announced:
             self._announced = True
             qos = "reliable" if self._images.reliable else "best effort"
-            self._node.get_logger().info(f"Taking {'raw' if kind == IMAGE else 'compressed'} images from {topic}, {qos}.")
+            self._node.get_logger().info(
+                f"Taking {'raw' if kind == IMAGE else 'compressed'} images from {topic}, {qos}."
+            )
         warning = self._silence() if time.monotonic() - self.heard > SILENCE else ""
         if warning and warning != self.warning:
             self._node.get_logger().warning(warning)

@@ -25,7 +25,9 @@ class DetectorInput:
         self._pipeline = pipeline
         self._inputs = {(POLYGON, node.resolve_topic_name("polygons")): MatchedSubscription(node, self._polygon, DEPTH)}
         if pipeline.settings.detections.subscribe:
-            self._inputs[DETECTIONS, node.resolve_topic_name("detections")] = MatchedSubscription(node, self._boxes, DEPTH)
+            self._inputs[DETECTIONS, node.resolve_topic_name("detections")] = MatchedSubscription(
+                node, self._boxes, DEPTH
+            )
         self.look()
 
     def look(self) -> None:

@@ -58,7 +58,9 @@ class MatchedSubscription:
     `callback` gets each message and what the middleware knows of it. With none, the messages wait for `take`.
     """
 
-    def __init__(self, node: Any, callback: Callable[[Any, dict], None] | None, depth: int, latch: bool = False) -> None:
+    def __init__(
+        self, node: Any, callback: Callable[[Any, dict], None] | None, depth: int, latch: bool = False
+    ) -> None:
         self.topic = ""
         self.reliable = True
         self.publishers = 0
@@ -71,7 +73,9 @@ class MatchedSubscription:
 
     def match(self, kind: str, topic: str, reliability: str = "auto") -> bool:
         """Subscribe, or subscribe anew if the publishers call for it. Return whether anything changed."""
-        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(topic) if each.topic_type == kind]
+        offers = [
+            each.qos_profile for each in self._node.get_publishers_info_by_topic(topic) if each.topic_type == kind
+        ]
         self.publishers = len(offers)
         if reliability != "auto":
             self.reliable = reliability == "reliable"

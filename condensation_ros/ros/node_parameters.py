@@ -51,5 +51,7 @@ def _descriptor(spec: Parameter) -> Any:
         if spec.kind is int:
             descriptor.integer_range = [IntegerRange(from_value=int(spec.low), to_value=int(spec.high))]
         elif spec.kind is float:
-            descriptor.floating_point_range = [FloatingPointRange(from_value=float(spec.low), to_value=float(spec.high))]
+            descriptor.floating_point_range = [
+                FloatingPointRange(from_value=float(spec.low), to_value=float(spec.high))
+            ]
     return descriptor

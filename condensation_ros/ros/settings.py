@@ -18,7 +18,7 @@ NODE_NAME = "condensation_tracker"
 ROS_KEYS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 MISSPELT = 0.85  # difflib's ratio. One slip in a key scores higher; amcl's max_particles against ours scores 0.82.
 COMMON_WORDS = ("speed",)  # Other nodes' keys that would pass for a slip in one of ours.
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def _typed(text: str | list[str] | None, spec: Parameter | None) -> Any:
 
 def _scalar(text: str, kind: type) -> Any:
     if kind is bool:
-        return _TRUTHS.get(text.lower(), text)
+        return TRUTHS.get(text.lower(), text)
     for number in (int, float) if kind in (int, float) else ():
         with contextlib.suppress(ValueError):
             return number(text)

@@ -17,7 +17,15 @@ def features(pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     inverse = 1 / (slope + 1e-3)
     cos, sin = across * inverse, down * inverse
     cos2, sin2 = cos * cos - sin * sin, 2 * cos * sin
-    planes = [slope, across, down, slope * cos2, slope * sin2, slope * (cos2 * cos2 - sin2 * sin2), 2 * slope * cos2 * sin2]
+    planes = [
+        slope,
+        across,
+        down,
+        slope * cos2,
+        slope * sin2,
+        slope * (cos2 * cos2 - sin2 * sin2),
+        2 * slope * cos2 * sin2,
+    ]
     found = np.empty((10, cells[1], cells[0]), np.float32)
     for plane, pooled in zip(planes, found):
         cv2.resize(plane, cells, pooled, interpolation=cv2.INTER_AREA)

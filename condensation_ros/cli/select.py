@@ -1,0 +1,147 @@
+"""Mark a target on a frame of a video, a bag or a live camera. Save it, or send it to the running node.
+
+In the window, click the object, drag a box around it, or draw a polygon; correct the outline; press Enter.
+With a place on the command line, no window opens.
+
+  condensation select clip.mp4 --out cup.json
+  condensation select run.mcap --start 12.5 --box 210,120,90,140 --width 0.30 --out dock.json
+  condensation select --topic /camera/image_raw --send
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import dataclasses
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..media.files import check_outputs
+from ..media.target_file import save_target
+from ..media.video import read_video
+from ..ros.decoding import Decoder
+from ..ros.pipeline import Pipeline
+from ..ros.settings import NODE_NAME, Settings, TargetSettings
+from .options import PLACE_FLAGS, add_target_options, given_targets, input_files, seconds
+from .select_editor import Editor
+
+WINDOW = "condensation select"
+BAG_SUFFIXES = (".mcap", ".db3", ".zstd", ".bag")
+ESCAPE = 27
+
+Frames = Iterator[tuple[np.ndarray, Any]]  # BGR images, each with its camera_info or None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", nargs="?", help="a video, an image, a folder of frames or a bag; none for a camera")
+    parser.add_argument("--topic", help="the live camera's image topic, or the bag's if it has several")
+    parser.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS", help="take the frame at this time")
+    add_target_options(parser, "the target; with no place, it is marked in a window")
+    group = parser.add_argument_group("outputs")
+    group.add_argument("--out", metavar="TARGET", help="the target file to write")
+    text = "start tracking it in the running node, or in the one with this name"
+    group.add_argument("--send", nargs="?", const=NODE_NAME, metavar="NODE", help=text)
+    group.add_argument("--overwrite", action="store_true", help="replace a target file that exists")
+
+
+def run(args: argparse.Namespace) -> int:
+    given, *others = given_targets(args, TargetSettings())
+    _check(args, given, others)
+    with contextlib.ExitStack() as stack:
+        if args.send or not args.source:
+            from ..ros.remote import Remote  # It needs ROS, and says so.
+
+            remote = stack.enter_context(Remote(None if args.source else args.topic))
+        frames = _recorded(args, stack) if args.source else _live(remote)
+        if (frame := next(frames, None)) is None:
+            raise ValueError(f"{args.source} has no frame at or after {args.start:g} s")
+        if not given.places:
+            if (marked := _mark(frame, frames, given.closed)) is None:
+                print("Cancelled: nothing was saved.", file=sys.stderr)
+                return 1
+            frame, given = marked[0], dataclasses.replace(given, outline=tuple(marked[1].ravel()))
+        pipeline = Pipeline(Settings(), [given])
+        pipeline.calibrate(frame[1])
+        pipeline.track(frame[0], 0.0)
+        if pipeline.refusal:
+            raise ValueError(pipeline.refusal)
+        target = pipeline.target(0)
+        if args.out:
+            save_target(args.out, target)
+            print(f"Saved {args.out}.")
+        if args.send:
+            sent = dataclasses.replace(given, outline=tuple(target.outline.ravel()))
+            print(f"{args.send} is tracking it as target {remote.add_target(args.send, frame[0], sent)}.")
+    return 0
+
+
+def _check(args: argparse.Namespace, given: TargetSettings, others: list[TargetSettings]) -> None:
+    """Refuse what cannot work, before the user spends time on an outline."""
+    if not (args.source or args.topic):
+        raise ValueError("give a video, a bag, or a live camera's --topic")
+    if not (args.out or args.send):
+        raise ValueError("give --out TARGET to save the target, or --send to start it in the running node")
+    if others:
+        raise ValueError("a target file holds one target: give one place")
+    if args.send and given.metric:
+        raise ValueError("--send carries no metric outline: save it with --out, and give that file to add_target")
+    check_outputs([args.out], [args.source, *input_files(args, [given])], args.overwrite)
+    # Without a display, OpenCV's window would abort the process.
+    if not given.places and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & _set_variables():
+        raise ValueError(f"there is no display to open a window on; give {PLACE_FLAGS}")
+
+
+def _set_variables() -> set[str]:
+    return {name for name, value in os.environ.items() if value}
+
+
+def _recorded(args: argparse.Namespace, stack: contextlib.ExitStack) -> Frames:
+    source = Path(args.source)
+    if not any(path.suffix in BAG_SUFFIXES for path in [source, *source.glob("*")]):
+        return ((image, None) for image, stamp in read_video(source) if stamp >= args.start)
+    from ..ros.bag_reader import Bag  # It needs rosbags, and says so.
+
+    bag, decoder = stack.enter_context(Bag(source, args.topic)), Decoder()
+    info = bag.camera_info()
+    return ((decoder.decode(message).bgr(), info) for message, _ in bag.images(args.start))
+
+
+def _live(remote: Any) -> Frames:
+    while True:
+        message, info = remote.frame()
+        yield Decoder().decode(message).bgr(), info
+
+
+def _mark(frame: Any, later: Frames, closed: bool) -> tuple[Any, np.ndarray] | None:
+    """Return the frame that the user settled on and its outline, or None if they cancelled."""
+    editor = Editor(frame[0], closed)
+    try:
+        cv2.namedWindow(WINDOW, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
+    except cv2.error:
+        raise ValueError(f"this build of OpenCV has no windows; install opencv-python, or give {PLACE_FLAGS}") from None
+    cv2.setMouseCallback(WINDOW, lambda *event: editor.mouse(*event))
+    try:
+        while True:
+            cv2.imshow(WINDOW, editor.picture())
+            code = cv2.waitKey(20)
+            # Qt tells of a closed window by its visibility, and GTK by having no properties left.
+            if code == ESCAPE or not cv2.getWindowProperty(WINDOW, cv2.WND_PROP_VISIBLE) or _is_gone():
+                return None
+            key = chr(code).lower().replace("\r", "\n") if code > 0 else ""
+            if key == "n":
+                frame = next(later, frame)
+                editor = Editor(frame[0], closed)
+            elif key and editor.key(key) and editor.outline is not None:
+                return frame, editor.outline
+    finally:
+        cv2.destroyAllWindows()
+
+
+def _is_gone() -> bool:
+    return cv2.getWindowProperty(WINDOW, cv2.WND_PROP_AUTOSIZE) < 0

@@ -1,0 +1,98 @@
+"""From the launch arguments to each node's parameters. Everything is checked before any node starts."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core.parameters import updated
+from ..media.images import IMAGE_SUFFIXES
+from ..media.numbers import parse_numbers
+from ..media.scenes import NAMES, make_scene
+from ..media.scenes.teaching import SEARCHED, taught_target
+from ..media.target_file import save_target
+from .settings import NODE_NAME, TRUTHS, Settings, read_parameters
+from .targets import requests
+
+ARGUMENTS = {
+    "image": ("image", "The camera's image topic."),
+    "params_file": ("", "A parameter file, such as a copy of config/tracker.yaml."),
+    "namespace": ("", "The nodes' namespace."),
+    "target": ("", "A target file or a folder of them, a mask image, or pixels: X,Y or X,Y,W,H or an outline."),
+    "video": ("", "Play a video file, a folder of frames, or the camera with this number."),
+    "bag": ("", "Play a bag. If it has several image topics, name one with image."),
+    "demo": ("false", f"Play a generated scene again and again: true, or one of {', '.join(NAMES)}."),
+    "rviz": ("false", "Open RViz on the tracker's outputs."),
+    "use_sim_time": ("false", "Passed on to the nodes. They work from image stamps, and need no /clock."),
+}
+DEMO = "leaf"
+_PLACES = ("target.outline", "target.box", "target.point", "target.mask", "target.file")
+
+
+@dataclass(frozen=True)
+class Plan:
+    nodes: dict[str, Path]  # each executable, and a parameter file for it that lasts until this process ends
+    rviz: bool
+
+
+def plan(arguments: Mapping[str, str]) -> Plan:
+    """Arguments that are left out take their defaults. A bad one raises a ValueError."""
+    given = {name: arguments.get(name, default).strip() for name, (default, _) in ARGUMENTS.items()}
+    folder = Path(tempfile.mkdtemp(prefix="condensation_"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    tracker, camera = {}, _camera(given)
+    if given["params_file"]:
+        tracker = read_parameters(Path(given["params_file"]).expanduser(), f"{given['namespace']}/{NODE_NAME}")
+    if given["target"] or "scene" in camera:
+        place = _target(given["target"]) if given["target"] else _demo_target(camera["scene"], folder)
+        tracker = {name: value for name, value in tracker.items() if name not in _PLACES} | place
+    requests(updated(Settings(), tracker).target)
+    nodes = {"tracker_node": tracker} | ({"camera_node": camera | {"wait_for": NODE_NAME}} if camera else {})
+    for name, values in nodes.items():
+        # As JSON, text stays text and no list mixes types, which ROS's own parser would refuse.
+        content = {"/**": {"ros__parameters": values | {"use_sim_time": _truth(given, "use_sim_time")}}}
+        (folder / f"{name}.yaml").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+    return Plan({name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"))
+
+
+def _truth(given: Mapping[str, str], name: str) -> bool:
+    if given[name].lower() not in TRUTHS:
+        raise ValueError(f"{name} must be true or false, not '{given[name]}'")
+    return TRUTHS[given[name].lower()]
+
+
+def _camera(given: Mapping[str, str]) -> dict[str, Any]:
+    scene = {True: DEMO, False: "", None: given["demo"]}[TRUTHS.get(given["demo"].lower())]
+    if sum(map(bool, (scene, given["video"], given["bag"]))) > 1:
+        raise ValueError("give only one of demo, video and bag")
+    if scene:
+        return {"scene": scene, "loop": True}
+    if given["video"].isdecimal():
+        return {"device": int(given["video"])}
+    for name in ("video", "bag"):
+        if given[name] and not Path(given[name]).expanduser().exists():
+            raise ValueError(f"there is no {name} {given[name]}")
+    if given["bag"]:
+        return {"bag": given["bag"], "topic": "" if given["image"] == "image" else given["image"]}
+    return {"video": given["video"]} if given["video"] else {}
+
+
+def _target(text: str) -> dict[str, Any]:
+    if re.fullmatch(r"[-\d.\s\[\]()]+(,[-\d.\s\[\]()]+)+", text):
+        numbers = [float(each) for each in parse_numbers(text)]
+        return {"target." + {2: "point", 4: "box"}.get(len(numbers), "outline"): numbers}
+    return {"target.mask" if Path(text).suffix.lower() in IMAGE_SUFFIXES else "target.file": text}
+
+
+def _demo_target(name: str, folder: Path) -> dict[str, Any]:
+    outline = make_scene(name).outlines(0)[0]
+    save_target(folder / "demo.json", taught_target(name))
+    place = {} if name in SEARCHED else {"target.outline": outline.ravel().tolist()}
+    return {"target.file": str(folder / "demo.json"), **place}
