@@ -28,6 +28,7 @@ from condensation_ros.media.masks import read_mask_outline
 from condensation_ros.media.scoring import Figures, Truth, mask_files, read_box_truths, read_mask_truths, score
 from condensation_ros.media.track_file import Record
 from condensation_ros.media.video import Video, read_video
+from condensation_ros.ros.settings import load_settings
 
 CONFIG = Path(__file__).parents[1] / "config"
 OURS = {"default": "tracker.yaml", "classic": "classic.yaml"}
@@ -59,9 +60,7 @@ def start_peer(name: str, image: np.ndarray, outline: np.ndarray) -> Step:
 
 
 def start_ours(name: str, image: np.ndarray, outline: np.ndarray, seed: int) -> Step:
-    from condensation_ros.ros.settings import load_settings
-
-    tracker = core.Tracker(replace(load_settings(CONFIG / OURS[name]).tracker, seed=seed))
+    tracker = core.Tracker(replace(load_settings(CONFIG / OURS[name]), seed=seed))
     tracker.add(image, outline)
 
     def step(image: np.ndarray, stamp: float) -> tuple[np.ndarray, Status]:

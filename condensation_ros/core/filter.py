@@ -20,6 +20,8 @@ PROPOSED_SHARE = 0.5  # The rest follow the dynamics, so a wrong proposal wastes
 PROPOSED_SPREAD = 0.5  # Of the dynamics' own noise.
 _POWERS = 0.6 ** np.arange(12)[:, None]
 
+Likelihood = Callable[[np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Particles:
@@ -48,7 +50,7 @@ def condense(
     particles: Particles,
     count: int,
     step: Step,
-    likelihood: Callable[[np.ndarray], np.ndarray],
+    likelihood: Likelihood,
     rng: np.random.Generator,
     proposals: Sequence[np.ndarray] = (),
     jolts: bool = False,

@@ -44,6 +44,9 @@ class Place:
     def radius(self) -> float:
         return self.belief.shape.size(self.belief.state)
 
+    def among(self, others: Sequence[Place]) -> bool:
+        return any(self.coincides(other) for other in others)
+
     def coincides(self, other: Place) -> bool:
         radius = min(self.radius, other.radius)
         if abs(self.centre - other.centre) > 0.7 * radius:
@@ -74,7 +77,8 @@ class Hypothesis:
     def seen(self) -> bool:
         return self.confirmed and self.confidence >= SEEN
 
-    def advance(self, place: Place, confidence: float, interval: float) -> None:
+    def advance(self, place: Place, confidence: float, surprise: float, interval: float) -> None:
+        self.surprise = surprise if math.isinf(self.surprise) else (self.surprise + surprise) / 2
         self.place, self.confidence = place, confidence
         self.confirmed |= confidence >= ENOUGH
         self.misses = 0 if self.seen else self.misses + 1

@@ -7,6 +7,7 @@ normals wherever the particles are, and lets the best particles climb to their p
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from .belief import Belief, Sighting
 from .config import Config
 from .cues.texture import Response
 from .dynamics import Step
-from .filter import Particles, condense, log_density
+from .filter import Likelihood, Particles, condense, log_density
 from .flow import follow_flow
 from .likelihood import ContourLikelihood
 from .picture import Picture
@@ -30,6 +31,8 @@ CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this mu
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.
 RIVAL_DISTANCE, RIVAL_HEIGHT = 0.35, 0.8  # Radii from the best peak, and share of its height above clutter.
 MODE_WIDTH = 0.25  # Radii.
+ROUGH_POSE = (0.1, 0.1, 0.1, 0.06)  # Radii, radians and log size: how roughly the search places a candidate.
+ROUGH_SHEAR, ROUGH_MODE = 0.06, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Observation:
     surprise: float  # samples, RMS along the normals, from the predicted outline to the measured one
     rival: np.ndarray | None = None  # (D,) another peak of the posterior, nearly as high
     sighting: Sighting | None = None
+    glanced: bool = False
 
 
 class Observer:
@@ -56,7 +60,8 @@ class Observer:
         fit = refine(likelihood.reading, shape, mode[: len(prior)], prior, step.spread, self.config.shape.deform)
         evidence = contour_evidence(likelihood.reading, fit.offsets)
         measured = Belief(posterior, mode, fit.shape, fit.precision)
-        return self._conclude(Belief(predicted, expected, shape), measured, fit.state, evidence, step, picture)
+        found = self._conclude(Belief(predicted, expected, shape), measured, fit.state, evidence, step, picture)
+        return replace(found, glanced=True)
 
     def look(self, belief: Belief, picture: Picture, step: Step, count: int, before: Sighting | None) -> Observation:
         """`before` is where optical flow may start from."""
@@ -118,7 +123,17 @@ class Observer:
         confidence = self.appearance.confidence(evidence)
         return replace(found, evidence=evidence, confidence=confidence, sighting=Sighting.of(window, belief))
 
-    def _condense(self, belief, count, step, likelihood, proposals=()):
+    def verify(self, belief: Belief, state: np.ndarray, picture: Picture) -> Observation:
+        """Run the filter from a rough state, with no time passing."""
+        spread = np.full(2 * len(state), 1e-6)
+        spread[:4] = ROUGH_POSE
+        spread[:2] *= belief.shape.size(state)
+        spread[4 : len(state)] = ROUGH_SHEAR if belief.shape.space.affine else ROUGH_MODE
+        return self.look(belief.moved(state), picture, Step.scatter(spread), self.config.particles, None)
+
+    def _condense(
+        self, belief: Belief, count: int, step: Step, likelihood: Likelihood, proposals: Sequence[np.ndarray] = ()
+    ) -> tuple[Particles, Particles]:
         motion, measure = self.config.motion, self.config.measure
         return condense(belief.particles, count, step, likelihood, self._rng, proposals, motion.jolts, measure.survival)
 

@@ -7,6 +7,7 @@ moves the outline toward the votes. This is repeated with a narrowing idea of ne
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -63,6 +64,7 @@ def refine(
     return Fit(start + change[:size], shape, precision[:size, :size], offsets + shifts)
 
 
+@cache
 def _stiffness(count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the precisions that hold the tilt and the bends to none, and to their last values."""
     usual = np.array([(TILT_SIZE, TILT_CHANGE)] * TILTS + [(BEND_SIZE, BEND_CHANGE)] * (count - TILTS))

@@ -19,7 +19,7 @@ from .window import mapped
 
 PIXELS = 9000  # In a patch. With fewer, limbs are lost.
 MARGIN = 0.4  # Round the outline, as a share of its half-extent.
-# What each vote counts for, in log odds. They were fitted on DAVIS 2016's training clips, forward and reversed.
+# What each vote counts for, in log odds. They were chosen on DAVIS 2016's training clips.
 CARRIED = 1.5  # The region that the flow brings.
 DEPTH, DEEPEST = 0.3, 4.0  # Each pixel of depth in it or distance from it.
 COLOUR, LOCAL, MOTION = 0.8, 1.0, 1.0
@@ -116,13 +116,9 @@ class Region:
 def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
     """Return where in `before` each pixel was. A solver is kept for one call only, as it adapts itself to a size."""
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    solver.setFinestScale(FINEST)
-    solver.setGradientDescentIterations(DESCENTS)
-    solver.setPatchStride(STRIDE)
+    solver.setFinestScale(0)
+    solver.setGradientDescentIterations(8)
     return solver.calc(grey, before, None)
-
-
-FINEST, DESCENTS, STRIDE = 0, 8, 4
 
 
 def _smoothed(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:

@@ -21,7 +21,6 @@ SNAP = 1.5  # Cells. A mode this near to the texture's peak is that peak.
 TEXTURE_TRUST = 0.7  # Against optical flow, which is exact from frame to frame but drifts.
 PROBE, PROBE_GAIN = 0.05, 5.0  # The texture is also tried this much larger and smaller; the gain is toward the better.
 PULL, GROWTH = 0.05, 0.03  # How much of the way the pose moves in a frame, to the region's centre and to its size.
-FLOW_S, FLOW_T, UNTURN = 1, 1, 0
 
 
 class RegionLikelihood:
@@ -57,19 +56,17 @@ def follow_region(
     state[:2] = peak if np.abs(response.cells(peak) - response.cells(mode)).max() < SNAP else mode
     if flowed is not None:
         state[:2] += (1 - TEXTURE_TRUST * min(height / 0.4, 1)) * (flowed[:2] - state[:2])
-        state[2:4] += np.array([FLOW_T, FLOW_S]) * (flowed[2:4] - state[2:4])
+        state[2:4] = flowed[2:4]
     state[4:] *= 0.95
-    if PROBE:
-        nudge = PROBE * np.eye(len(state))[3]
-        windows = (appearance.window(picture, shape, state + each) for each in (-nudge, nudge))
-        smaller, larger = (appearance.texture.respond(window, state[:2]).peak()[1] for window in windows)
-        state += nudge * np.clip(PROBE_GAIN * (larger - smaller) / (abs(larger + smaller) + 0.3), -1, 1)
+    nudge = PROBE * np.eye(len(state))[3]
+    windows = (appearance.window(picture, shape, state + each) for each in (-nudge, nudge))
+    smaller, larger = (appearance.texture.respond(window, state[:2]).peak()[1] for window in windows)
+    state += nudge * np.clip(PROBE_GAIN * (larger - smaller) / (abs(larger + smaller) + 0.3), -1, 1)
     state = shape.bounded(state, picture.size)
     taught = as_xy(appearance.taught.belief.shape.outline(state))
     region = belief.region.followed(picture, shape.frame(state), taught, appearance.palette)
     state[:2] += PULL * (centroid(region.outline) - centroid(taught))
     state[3] += GROWTH * np.log((area(region.outline) + 1) / (area(taught) + 1)) / 2
-    state[2] -= UNTURN * np.sin(state[2])
     region = replace(region, frame=shape.frame(state))
     visible = float((region.belonging * region.patch.visible).sum() / (region.belonging.sum() + 1e-6))
     evidence = Evidence(region.contrast(appearance.palette), visible)

@@ -13,6 +13,7 @@ from .estimate import Estimate, Mode, Status
 from .filter import select
 from .geometry import area, as_xy, centroid
 from .modes import Hypothesis, Place
+from .picture import MAX_SIDE
 
 # Neighbouring normals err together, and learned profiles drift, so a fit is less exact than least squares says.
 FIT_INFLATION = 1.0
@@ -28,7 +29,7 @@ def report(
     status: Status,
     hypotheses: Sequence[Hypothesis],
     last: Belief,
-    size: tuple[int, int],
+    size: tuple[int, int] | None,
     config: Config,
 ) -> Estimate:
     """With no hypothesis left, the outline is the `last` one seen, and the covariance spans the image."""
@@ -37,7 +38,8 @@ def report(
     belief, pose = held[0][0].belief, modes[0].pose
     space, units = belief.shape.space, np.array([1, 1, 1, pose[3]])
     if status is Status.LOST:
-        velocity, covariance = np.zeros(4), np.diag([size[0] ** 2 / 3, size[1] ** 2 / 3, UNKNOWN_ANGLE, UNKNOWN_SIZE])
+        spans = np.square(size or (MAX_SIDE, MAX_SIDE)) / 3
+        velocity, covariance = np.zeros(4), np.diag([*spans, UNKNOWN_ANGLE, UNKNOWN_SIZE])
     else:
         velocity, covariance = belief.value[space.size :][:4] * units, _covariance(hypotheses[0])
 

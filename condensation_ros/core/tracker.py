@@ -89,7 +89,7 @@ class Tracker:
             raise ValueError("the target holds no appearance, so it cannot be searched for: give a first outline")
         picture = as_picture(target.views[0].image)
         track = self._start(target, picture, checked_outline(target.views[0].outline, target.closed), stamp)
-        track.lose(anywhere=True)
+        track.lose(saved=True)
         return self._keep(track, -math.inf)
 
     def update(self, image: Image, stamp: float) -> list[Estimate]:

@@ -107,7 +107,8 @@ class MatchedSubscription:
     def take(self) -> list[tuple[Any, dict]]:
         """Return the messages that are waiting, oldest first."""
         waiting: list[tuple[Any, dict]] = []
-        with self._subscription.handle as handle:
+        handle = self._subscription.handle
+        with handle:
             while len(waiting) < self._depth and (taken := handle.take_message(self._subscription.msg_type, False)):
                 waiting.append(taken)
         return waiting

@@ -13,7 +13,7 @@ def features(pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     """Return (10, rows, columns) for BGR pixels: slope, its direction at 1, 2 and 4 times the angle, and colour."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
     across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
-    slope = cv2.magnitude(across, down)
+    slope = np.sqrt(across * across + down * down)  # cv2.magnitude's last bit depends on where memory lies.
     inverse = 1 / (slope + 1e-3)
     cos, sin = across * inverse, down * inverse
     cos2, sin2 = cos * cos - sin * sin, 2 * cos * sin
