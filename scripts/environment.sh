@@ -62,7 +62,8 @@ build_workspace() {
   logged "$1/build.log" colcon build --event-handlers console_cohesion+ --cmake-args \
     -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python3"
   local share=$1/install/condensation_ros/share/condensation_ros
-  rm -r "$share"/{config,launch} && ln -s "$root"/{config,launch} "$share"
+  # The launch file itself is linked, as ros2 launch does not look into linked folders.
+  rm -r "$share/config" && ln -s "$root/config" "$share" && ln -sf "$root"/launch/*.py "$share/launch"
 }
 
 # Scripts that call each other set up once.
@@ -91,7 +92,7 @@ if [[ ${CONDENSATION_WORKSPACE:-} != "$root" ]]; then
   export PATH=$venv/bin:$PATH
 
   # Each checkout has its own workspace. Code, launch and config files are read from the checkout, so edits need no build.
-  built_from=(package.xml CMakeLists.txt msg srv scripts/bin)
+  built_from=(package.xml CMakeLists.txt msg srv scripts/bin scripts/environment.sh)
   workspace=$cache/workspace-$(digest <<<"$root $venv")
   once "$workspace" "$(cd "$root" && find "${built_from[@]}" -type f | sort | xargs sha256sum | digest)" build_workspace
   set +u

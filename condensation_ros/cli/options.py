@@ -81,7 +81,7 @@ def given_targets(args: argparse.Namespace, base: TargetSettings) -> list[Target
     places = [{kind: _READERS[kind](text)} for kind, text in args.places]
     if empty := [kind for place in places for kind in place if not place[kind]]:
         raise ValueError(f"--{empty[0]} is empty")
-    nowhere = {"outline": (), "box": (), "point": (), "mask": ""}
+    nowhere: dict[str, Any] = {"outline": (), "box": (), "point": (), "mask": ""}
     named = [
         nowhere | (place or {}) | {"file": file or ""} for place, file in itertools.zip_longest(places, args.target)
     ]

@@ -93,12 +93,8 @@ def _check(args: argparse.Namespace, given: TargetSettings, others: list[TargetS
         raise ValueError("--send carries no metric outline: save it with --out, and give that file to add_target")
     check_outputs([args.out], [args.source, *input_files(args, [given])], args.overwrite)
     # Without a display, OpenCV's window would abort the process.
-    if not given.places and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & _set_variables():
+    if not given.places and sys.platform == "linux" and not any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY"))):
         raise ValueError(f"there is no display to open a window on; give {PLACE_FLAGS}")
-
-
-def _set_variables() -> set[str]:
-    return {name for name, value in os.environ.items() if value}
 
 
 def _recorded(args: argparse.Namespace, stack: contextlib.ExitStack) -> Frames:

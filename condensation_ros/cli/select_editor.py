@@ -141,9 +141,8 @@ class Editor:
                 self._corners.append(end)
         elif self._redrawing or self._grips(start):
             if self.outline is not None and not is_click:
-                pull = (start, end, 3 * GRIP / self._scale)
-                line = (self.outline, self.closed)
-                self._keep(_redrawn(*line, stroke) if self._redrawing else _pulled(*line, *pull))
+                pulled = _pulled(self.outline, self.closed, start, end, 3 * GRIP / self._scale)
+                self._keep(_redrawn(self.outline, self.closed, stroke) if self._redrawing else pulled)
         elif not self.closed:
             raise ValueError("An open curve is drawn: press P")
         elif is_click:

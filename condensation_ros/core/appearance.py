@@ -28,7 +28,7 @@ FRAME = 1 / 30  # Seconds. Learning rates are given for frames this far apart.
 FASTEST = 4.0  # However long since the last lesson, one counts for no more than this many frames.
 CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the texture's.
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
-SOFT_PACE = 1.5
+SOFT_PACE = 1.5  # A soft target's texture changes faster.
 
 
 @dataclass(frozen=True, eq=False)

@@ -200,6 +200,7 @@ class DetectionFeed:
             self._detected[key] = frame.stamp
             return key, "confirmed"
         outline = detection.outline if detection.box is None else outline_from_box(frame.picture, detection.box)
+        assert outline is not None
         since = [(each.picture, each.stamp) for each in later]
         new = self.tracker.add(frame.picture, outline, frame.stamp, since=since, replace=key)
         if displaced is not None:

@@ -70,7 +70,7 @@ class Dynamics:
         transition, kick = a, b
         if a.shape[1] == 2 * size:
             # From (s_t, s_{t-1}) to the state and its mean rate over the last period.
-            change = np.kron([[1, 0], [1 / period, -1 / period]], np.eye(size))
+            change: np.ndarray = np.kron([[1, 0], [1 / period, -1 / period]], np.eye(size))
             transition = change @ np.vstack([a, np.eye(size, 2 * size)]) @ np.linalg.inv(change)
             kick, mean = change[:, :size] @ b, np.r_[mean, np.zeros(size)]
         feedback = _logarithm(transition) / period

@@ -110,7 +110,7 @@ class Observer:
         found = self._conclude(
             Belief(predicted, drifted, shape, None, belief.region), measured, state, evidence, step, picture
         )
-        return replace(found, rival=rival, sighting=window and Sighting.of(window, found.measured))
+        return replace(found, rival=rival, sighting=Sighting.of(window, found.measured) if window else None)
 
     def study(self, found: Observation, picture: Picture) -> Observation:
         """Add to a glance what the texture says, and a sighting."""

@@ -104,7 +104,7 @@ class Search:
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
         for peak in np.argsort(-scores[rows, columns])[:12]:
             row, column = rows[peak], columns[peak]
-            state = _posed(job.sighting, job.poses[matches[:, row, column].argmax()])
+            state = _posed(job.sighting, job.poses[int(matches[:, row, column].argmax())])
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
             candidate = Candidate(job.sighting, state, float(scores[row, column]))
             if (state[:2] >= 0).all() and (state[:2] < self.size).all() and allowed(candidate):
@@ -132,7 +132,7 @@ class Search:
                 yield _Job(sighting, zoom, [tuple(pose) for pose in poses], centre)
 
     def _tiles(self, pitch: float) -> np.ndarray:
-        """Return the centres (n, 2) of overlapping tiles that cover the image, those nearest the target's last first."""
+        """Return the centres (n, 2) of overlapping tiles that cover the image, nearest the target first."""
         axes = []
         for side, cells in zip(self.size, TILE):
             count = 1 if side <= cells * pitch else math.ceil((side / pitch - 2 * RADIUS) / (cells - 2 * RADIUS))
@@ -200,5 +200,5 @@ def _inverse(spectrum: np.ndarray) -> np.ndarray:
 def _contrast(planes: np.ndarray, width: int) -> np.ndarray:
     """Return the features' standard deviation in a square round each cell, with a floor for blank parts."""
     pairs = planes.view(np.float32).reshape(*planes.shape, 2)
-    variance = sum(cv2.blur(each * each, (width, width)) - cv2.blur(each, (width, width)) ** 2 for each in pairs)
+    variance = np.sum([cv2.blur(a * a, (width, width)) - cv2.blur(a, (width, width)) ** 2 for a in pairs], axis=0)
     return np.sqrt(variance[..., 0] + variance[..., 1] + 0.03)

@@ -89,8 +89,8 @@ class Bag:
                 if topics[topic] != kind:
                     continue
                 try:
-                    data = self._types.ros1_to_cdr(data, kind) if part.ros1 else data
-                    message = self._types.deserialize_cdr(data, kind)
+                    cdr = self._types.ros1_to_cdr(data, kind) if part.ros1 else data
+                    message = self._types.deserialize_cdr(cdr, kind)
                 except SerdeError:
                     self._unreadable += 1
                 else:

@@ -54,6 +54,7 @@ class Player:
     def play(self) -> None:
         while self._lap() and self._settings.loop and not process.stopping.wait(LAP_PAUSE):
             pass
+        self._node.get_logger().info("The images have ended.")
         for publisher in self._publishers.values():
             publisher.wait_for_all_acked(Duration(seconds=2))
 

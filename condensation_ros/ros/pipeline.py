@@ -66,6 +66,7 @@ class Pipeline:
         self._clock: Clock | None = None
         self._opening: tuple[int, bytes] = (0, b"")  # the first frame's stamp and fingerprint
         self._newest: tuple[Picture, int] | None = None
+        self._locators: dict[int, Locator] = {}
         self._reset()
 
     @property
@@ -210,7 +211,7 @@ class Pipeline:
     def _reset(self) -> None:
         self._feed = DetectionFeed(Tracker(self.settings))
         self._requests: dict[int, Request] = {}
-        self._locators: dict[int, Locator] = {}
+        self._locators = {}
 
     def _start(self, request: Request, frames: Sequence[tuple[Picture, float]]) -> int:
         target_id = request.start(self.tracker, frames)

@@ -71,7 +71,7 @@ class ContourCues:
 
 
 def at_outline(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Return the best of scores (..., M, places) within a sample of an outline, which is `offsets` (M,) from mid-line."""
+    """Return the best of scores (..., M, places) within a sample of an outline, `offsets` (M,) from mid-line."""
     count, places = scores.shape[-2:]
     middle = np.minimum(np.maximum(offsets + places / 2, 1), places - 2).astype(np.intp) + places * np.arange(count)
     return scores.reshape(*scores.shape[:-2], -1).take(middle + _AROUND, axis=-1).max(axis=-2)

@@ -22,7 +22,7 @@ class Profile:
         """Return the squared normalised correlation of each place with its normal's pattern."""
         flat = lines.soft_slopes.reshape(*lines.shape[:2], -1)
         strides = (*flat.strides[:2], 3 * flat.itemsize, flat.itemsize)
-        windows = np.ndarray((*lines.shape, 3 * _WIDTH), np.float32, flat, 0, strides)
+        windows: np.ndarray = np.ndarray((*lines.shape, 3 * _WIDTH), np.float32, flat, 0, strides)
         match = np.maximum(np.einsum("rmkw,mw->rmk", windows, self._patterns), 0).reshape(-1, lines.shape[2])
         return match * match / (lines.soft_energy @ band(_KERNEL, lines.reach) + NOISE_ENERGY)
 

@@ -86,7 +86,7 @@ def _portrait(rng: np.random.Generator, clothes: np.ndarray) -> np.ndarray:
     features: list[tuple[float, float, float, float, np.ndarray]] = [(0, 42, 12, 10, 0.82 * SKIN)]
     features += [(0, 7, 23, 29, SKIN), (0, 11, 3, 5, 0.86 * SKIN)]
     features += [(0, 22, 7, 2.2, np.array([96, 96, 176])), (-9, -22, 19, 9, HAIR)]
-    for x in (-10, 10):
+    for x in (-10.0, 10.0):
         features += [(x, 0, 5, 2.6, np.full(3, 225)), (x, 0, 2.3, 2.5, HAIR), (x, -7, 6, 1.1, HAIR)]
     for x, y, radius_x, radius_y, colour in features:
         points = np.round(16 * (ellipse(radius_x, radius_y) + ORIGIN + (x, y))).astype(np.int32)
