@@ -82,7 +82,7 @@ def given_targets(args: argparse.Namespace, base: TargetSettings) -> list[Target
     if empty := [kind for place in places for kind in place if not place[kind]]:
         raise ValueError(f"--{empty[0]} is empty")
     nowhere: dict[str, Any] = {"outline": (), "box": (), "point": (), "mask": ""}
-    named = [
+    named: list[dict[str, Any]] = [
         nowhere | (place or {}) | {"file": file or ""} for place, file in itertools.zip_longest(places, args.target)
     ]
     return [dataclasses.replace(base, **changes, **each) for each in named or [{}]]

@@ -75,9 +75,11 @@ class Dynamics:
             kick, mean = change[:, :size] @ b, np.r_[mean, np.zeros(size)]
         feedback = _logarithm(transition) / period
         count = len(feedback)
-        responses = _integrate(feedback, np.eye(count**2).reshape(-1, count, count), period)[2]
-        wanted = (kick @ kick.T).ravel()
-        intensity = np.linalg.lstsq(responses.reshape(count**2, -1).T, wanted, rcond=None)[0].reshape(count, count)
+        # The covariance after a period is linear in Q: the integral of exp(Ft) Q exp(Ft)', by Gauss's rule.
+        times, weights = np.polynomial.legendre.leggauss(12)
+        spans = np.array([_integrate(feedback, 0 * feedback, period * (1 + at) / 2)[0] for at in times])
+        response = np.tensordot(spans * weights[:, None, None] * period / 2, spans, (0, 0)).transpose(0, 2, 1, 3)
+        intensity = np.linalg.solve(response.reshape(count**2, -1), (kick @ kick.T).ravel()).reshape(count, count)
         return (cls._first_order if count == size else cls)(feedback, -feedback @ mean, intensity)
 
     @classmethod

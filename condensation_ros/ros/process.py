@@ -26,6 +26,10 @@ def prepare() -> None:
     # The tracker's arrays are too small to gain from threads, which would only spin on a robot's other cores.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
+    use_dds_profile()
+
+
+def use_dds_profile() -> None:
     room = shutil.disk_usage("/dev/shm").free if Path("/dev/shm").is_dir() else 0
     if profile := dds_profile(os.environ, room):
         from ament_index_python import get_package_share_directory

@@ -1,0 +1,120 @@
+"""`replay`, and what it shares with `track`."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from image_messages import compressed_message, image_message
+from recordings import EPOCH, camera_info, cut, scene, true_mask, true_outline, write_bag
+from rig import frames, outline_of
+from rosbags.highlevel import AnyReader
+
+from condensation_ros.cli.main import main
+from condensation_ros.core.geometry import outline_error
+from condensation_ros.media.video import VideoWriter, read_video
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cv2.imwrite("first.png", true_mask(0))
+    write_bag(Path("bag"), {"/cam/image": frames(range(30)), "/cam/camera_info": [camera_info()] * 30})
+
+
+def replay(*more, bag="bag", out="track.jsonl"):
+    return main(["replay", bag, "--mask", "first.png", "--out", out, *more])
+
+
+def rows(path="track.jsonl"):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def test_every_output_is_written_and_repeats_to_the_byte():
+    for name in "ab":
+        more = ["--render", f"{name}.mp4", "--plot", f"{name}.png", "--mcap", f"{name}.mcap", "--width", "0.2"]
+        assert replay(*more, out=f"{name}.jsonl") == 0
+    for suffix in ("jsonl", "mcap", "png"):
+        assert Path(f"a.{suffix}").read_bytes() == Path(f"b.{suffix}").read_bytes()
+    assert [row["frame"] for row in rows("a.jsonl")] == list(range(30))
+    assert outline_error(np.array(rows("a.jsonl")[-1]["outline"]), true_outline(29)) < 1
+    assert len(list(read_video("a.mp4"))) == 30
+    assert main(["evaluate", "a.jsonl", "b.jsonl"]) == 0
+    with AnyReader([Path("a.mcap")]) as reader:  # It knows our types only from the file.
+        last = {link.topic: reader.deserialize(data, link.msgtype) for link, _, data in reader.messages()}
+    assert outline_error(outline_of(last["/condensation_tracker/state"]), true_outline(29)) < 1
+    assert last["/condensation_tracker/pose"].pose.position.z == pytest.approx(300 * 0.2 / 74, rel=0.05)
+
+
+@pytest.mark.ros
+def test_replay_gives_the_live_nodes_outlines(rig):
+    states = rig.listen("state")
+    rig.start({"target.mask": str(Path("first.png").absolute()), "seed": 3})
+    rig.feed(rig.publisher(), frames(range(30)), states)
+    assert replay("--seed", "3") == 0
+    assert np.array([row["outline"] for row in rows()]) == pytest.approx(np.array([*map(outline_of, states)]), abs=0.01)
+
+
+def test_a_time_range_starts_on_its_own_first_frame():
+    cv2.imwrite("first.png", true_mask(15))
+    assert replay("--start", "0.49", "--end", "0.79") == 0
+    assert len(rows()) == 9
+    assert outline_error(np.array(rows()[-1]["outline"]), true_outline(23)) < 1
+    assert replay("--start", "5", out="none.jsonl") == 1
+
+
+def test_a_bag_cut_short_is_tracked_as_far_as_it_goes(capsys):
+    cut(next(Path("bag").glob("*.mcap")), 0.7)
+    assert replay() == 1
+    assert 10 < len(rows()) < 30
+    assert "cut short" in capsys.readouterr().err
+
+
+def test_outputs_never_destroy_files():
+    Path("track.jsonl").write_text("mine")
+    assert replay() == 2
+    assert Path("track.jsonl").read_text() == "mine"
+    assert replay("--overwrite", "--mcap", "bag/bag.mcap") == 2
+    assert replay("--overwrite") == 0
+
+
+@pytest.mark.parametrize("encoding", ["bayer_grbg8", "nv12", "yuyv", "mono16", "rgba16", "jpeg"])
+def test_any_encoding_gives_the_same_track(encoding):
+    def encoded(index):
+        if encoding == "jpeg":
+            return compressed_message(scene(index), ".jpg", EPOCH + index / 30)
+        return image_message(scene(index), encoding, EPOCH + index / 30, padding=16, top=1023)
+
+    write_bag(Path("other"), {"/image": [encoded(index) for index in range(20)]})
+    assert replay(bag="other") == 0
+    assert {row["status"] for row in rows()} == {"TRACKING"}
+    assert outline_error(np.array(rows()[-1]["outline"]), true_outline(19)) < 1.2
+
+
+def test_track_follows_two_targets_through_a_video():
+    with VideoWriter("clip.avi") as video:
+        for index in range(20):
+            video.write(scene(index))
+    assert main(["track", "clip.avi", "--box", "30,38,86,66", "--point", "70,180", "--out", "track.jsonl"]) == 0
+    for which, row in enumerate(rows()[-2:]):
+        assert (row["frame"], row["target_id"]) == (19, which)
+        assert outline_error(np.array(row["outline"]), true_outline(19, which)) < 2
+    assert main(["track", "clip.avi", "--box", "900,900,20,20", "--out", "none.jsonl"]) == 2
+    assert not Path("none.jsonl").exists()
+
+
+def test_an_interrupted_run_leaves_a_whole_track():
+    os.mkfifo("track.jsonl")  # A pipe holds the run in the middle until it is read.
+    command = [sys.executable, "-m", "condensation_ros.cli.main", "replay", "bag", "--mask", "first.png"]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    with subprocess.Popen([*command, "--out", "track.jsonl", "--overwrite"], env=environment) as child:
+        with open("track.jsonl") as pipe:
+            child.send_signal(signal.SIGTERM)
+            written = [json.loads(line) for line in pipe]
+        assert child.wait() == 128 + signal.SIGTERM
+    assert 0 < len(written) < 30
