@@ -71,7 +71,7 @@ class MeasureConfig(Group):
 @dataclass(frozen=True)
 class Config(Group):
     seed: int = parameter(0, "Seeds the particles: the same images give the same track.", "", 0, 2**31 - 1, live=False)
-    particles: int = parameter(200, "N, for each target. Its modes share them.", "", 2, 100_000)
+    particles: int = parameter(200, "N, for each target. Its modes share them.", "", 2, 30_000)
     modes: int = parameter(4, "Most hypotheses kept for each target.", "", 1, 16)
     coast: float = parameter(1.0, "How long an unseen target is predicted before it is LOST.", "s", 0, 60)
     recover: bool = parameter(True, "Predict an unseen target and search for it. If false, the filter just runs on.")

@@ -12,7 +12,6 @@ import numpy as np
 
 WANDER = 0.015  # Seconds. Beside its velocity, a state diffuses as if by steps this long: cameras shake.
 RATE_LAG = 0.1  # Seconds over which a first-order model's reported velocity is smoothed.
-RATE_DOUBT = 1.5  # The last rate was itself uncertain, so a surprise says this much more than one step's noise implies.
 LONGEST_STEP = 5.0  # Seconds. Nothing is known of a target after longer, and an unstable A would overflow.
 CACHED_STEPS = 64
 
@@ -105,9 +104,7 @@ class Dynamics:
             if len(self._steps) >= CACHED_STEPS:
                 self._steps.clear()
             transition, integral, covariance = _integrate(self.feedback, self.intensity, interval)
-            size = len(covariance) // 2
-            gain = RATE_DOUBT * np.diag(covariance, size) / (np.abs(np.diag(covariance)[:size]) + 1e-18)
-            gain = gain.clip(0, 1 / max(interval, 1e-9))
+            gain = _rate_gain(transition, covariance).clip(0, 1 / max(interval, 1e-9))
             self._steps[interval] = Step(transition, integral @ self.constant, _root(covariance), gain)
         return self._steps[interval]
 
@@ -127,6 +124,22 @@ def _integrate(feedback: np.ndarray, intensity: np.ndarray, time: float) -> tupl
         covariance = covariance + transition @ covariance @ transition.T
         integral, transition = integral + transition @ integral, transition @ transition
     return transition, integral, covariance
+
+
+def _rate_gain(transition: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Return the steady Kalman gain (D,) from each coordinate, if it is measured exactly, to its rate."""
+    size = len(transition) // 2
+    carry, keep = np.diag(transition, size), np.diag(transition)[size:]
+    state, both, rate = (
+        np.abs(np.diag(covariance)[:size]) + 1e-18,
+        np.diag(covariance, size),
+        np.diag(covariance)[size:],
+    )
+    # The rate's variance p solves the Riccati equation, which here is carry^2 p^2 + linear p = constant.
+    linear = state * (1 - keep**2) + 2 * carry * keep * both - carry**2 * rate
+    constant = np.maximum(state * rate - both**2, 0)
+    carried = (np.sqrt(linear**2 + 4 * carry**2 * constant) - linear) / 2  # carry^2 p
+    return (both + carried * keep / np.where(carry, carry, 1)) / (state + carried)
 
 
 def _logarithm(matrix: np.ndarray) -> np.ndarray:

@@ -54,7 +54,7 @@ def refine(
     rows, shifts = np.arange(0, places.size, places.shape[1]), np.zeros(len(offsets))
     for width in WIDTHS:
         away = places - shifts.astype(np.float32)[:, None]
-        votes = heights * cv2.exp(np.maximum(away * away * (-0.5 / width**2), -20))
+        votes = heights * np.exp(np.maximum(away * away * (-0.5 / width**2), -20))
         best = votes.argmax(axis=1) + rows
         weighted = moves * (votes.take(best) / VOTE_ERROR) ** 2
         precision = weighted @ moves.T + stiffness

@@ -47,8 +47,8 @@ def report(
         poses, weights = [], []
         for (place, mass), mode in zip(held, modes):
             particles = place.belief.particles
-            changes = particles.states[:, :4] - place.belief.state[:4]
-            poses.append(np.column_stack([mode.pose[:3] + changes[:, :3], mode.pose[3] * np.exp(changes[:, 3])]))
+            changes = (particles.states[:, :4] - place.belief.state[:4]).T.copy()  # Contiguous: see Shape.coefficients.
+            poses.append(np.column_stack([mode.pose[:3] + changes[:3].T, mode.pose[3] * np.exp(changes[3])]))
             weights.append(mass * particles.weights)
         if len(poses[0]) == 1 == len(poses):  # The first image: every particle is in the taught state.
             return np.repeat(poses[0], config.particles, axis=0), np.full(config.particles, 1 / config.particles)

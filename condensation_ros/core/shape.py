@@ -83,9 +83,11 @@ class Shape:
 
     def coefficients(self, states: np.ndarray) -> np.ndarray:
         """Return the weights (..., C) of the basis, in which an outline is linear, for states (..., D)."""
-        weights = (states @ self.space.pairing).view(complex)
-        weights[..., 1] = turns = np.exp(weights[..., 1])
-        weights[..., 2:] *= turns[..., None]
+        pairs = (states @ self.space.pairing).view(complex)
+        turns = np.exp(pairs[..., 1:2])
+        # Whole arrays only. On a strided view, NumPy's last bit depends on where memory lies, and runs would differ.
+        weights = pairs * turns
+        weights[..., :1], weights[..., 1:2] = pairs[..., :1], turns
         return weights
 
     def outline(self, states: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +32,7 @@ class CameraInput:
         self._base = node.resolve_topic_name("image")
         self._announced = False
         self._sequence = 0
-        self._cost = 0.0  # seconds for a frame, smoothed
+        self._costs = deque([0.0] * 3, maxlen=3)  # Seconds. Their median passes over a frame that starts a target.
         sibling = posixpath.join(posixpath.dirname(self._base.removesuffix("/compressed")), "camera_info")
         remapped = node.resolve_topic_name("camera_info")
         self.info_topic = sibling if remapped == node.resolve_topic_name("camera_info", only_expand=True) else remapped
@@ -93,7 +94,7 @@ class CameraInput:
         frames = [(message, info), *self._images.take()]
         self.heard, now = time.monotonic(), time.time()
         # The first frame of all is never passed over: the first outline belongs to it.
-        behind = (len(frames) - 1) * self._cost > CATCH_UP
+        behind = (len(frames) - 1) * sorted(self._costs)[1] > CATCH_UP
         taken = frames[-1:] if behind and self.received else frames
         missed = sum(self._missed(each.get("publication_sequence_number")) for _, each in frames)
         self.received += len(frames) + missed
@@ -101,7 +102,7 @@ class CameraInput:
         for image, each in taken:
             started = time.perf_counter()
             self._on_frame(image, each.get("source_timestamp", 0) / 1e9 or now)
-            self._cost += (time.perf_counter() - started - self._cost) / 8
+            self._costs.append(time.perf_counter() - started)
 
     def _missed(self, sequence: int | None) -> int:
         """Count the frames before this one that the network or a full queue lost, where the middleware tells."""

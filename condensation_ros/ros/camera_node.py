@@ -23,7 +23,7 @@ from .node_parameters import NodeParameters
 from .stamps import SECOND
 
 TOPICS = {IMAGE: "image", COMPRESSED: "image/compressed", CAMERA_INFO: "camera_info"}
-SETTLE = 0.3  # Seconds for the tracker to see us too, and for its viewers to see it.
+SETTLE = 2.0  # Seconds for the tracker's listeners to match it. Fast DDS repeats a missed announcement after one.
 LAP_PAUSE = 0.1  # Seconds between laps.
 MAX_LATE = 0.1  # Seconds. After a longer stall, playback goes on from there and does not rush to catch up.
 
@@ -54,7 +54,8 @@ class Player:
     def play(self) -> None:
         while self._lap() and self._settings.loop and not process.stopping.wait(LAP_PAUSE):
             pass
-        self._node.get_logger().info("The images have ended.")
+        if not process.stopping.is_set():
+            self._node.get_logger().info("The images have ended.")
         for publisher in self._publishers.values():
             publisher.wait_for_all_acked(Duration(seconds=2))
 

@@ -16,12 +16,10 @@ class NodeParameters(Generic[GroupT]):
     def __init__(self, node: Any, defaults: GroupT, is_ours: Callable[[str], bool]) -> None:
         self.apply: Callable[[GroupT], None] = lambda values: None
         self._specs = describe(type(defaults))
-        # The node was made to declare whatever it was given: only so can a misspelt key be seen.
-        given = {name: each.value for name, each in node.get_parameters_by_prefix("").items() if is_ours(name)}
+        # Only the overrides show a misspelt key. Having rclpy declare them all would fail on an empty list.
+        given = {name: each.value for name, each in node._parameter_overrides.items() if is_ours(name)}
         # ROS gives an empty list as no value.
         self.values = updated(defaults, {name: () if value is None else value for name, value in given.items()})
-        for name in given:
-            node.undeclare_parameter(name)
         declared = [
             (name, list(value) if isinstance(value, tuple) else value, _descriptor(self._specs[name]))
             for name, value in flatten(self.values).items()

@@ -61,7 +61,7 @@ def run(name: str, work: Callable[[Any], None]) -> int:
         advice = " Write every number of a list with a decimal point: [10.0, 20.5]." if MIXED_LIST in str(error) else ""
         print(f"{name}: error: {error}{advice}", file=sys.stderr)
         return 2
-    node = rclpy.create_node(name, automatically_declare_parameters_from_overrides=True)
+    node = rclpy.create_node(name)
     try:
         work(node)
     except (ValueError, OSError) as error:

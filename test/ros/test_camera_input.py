@@ -99,7 +99,7 @@ def test_a_glitch_keeps_the_track_and_a_loop_repeats_it(rig):
 
 def test_a_flood_is_thinned_to_the_newest_and_counted(rig):
     states, report = rig.listen("state"), diagnostics(rig)
-    node = rig.start({**FIRST, "particles": 50_000})
+    node = rig.start({**FIRST, "particles": 30_000})
     camera, sent = rig.publisher(), frames(range(30))
     rig.feed(camera, sent[:4], states)
     node.popen.send_signal(signal.SIGSTOP)
@@ -125,7 +125,7 @@ def test_a_frozen_viewer_holds_nothing_up(rig):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_in_mid_frame_ends_it_cleanly(rig, number):
-    states, node = rig.listen("state"), rig.start({**FIRST, "particles": 50_000})
+    states, node = rig.listen("state"), rig.start({**FIRST, "particles": 30_000})
     camera = rig.publisher()
     for message in frames(range(10)):
         camera.publish(as_rclpy(message))

@@ -50,7 +50,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(load, content):
         (HEAD + "    motion:\n      velocity: 5", "unknown parameter motion.velocity"),
         (HEAD + "    coast: .nan", "coast must be a finite number from 0 to 60"),
         (HEAD + "    coast: 1,5", "coast must be"),
-        (HEAD + "    particles: 1", "from 2 to 100000"),
+        (HEAD + "    particles: 1", "from 2 to 30000"),
         (HEAD + "\tcoast: 1", "not valid YAML"),
         (HEAD + "    coast:1", "space after the colon"),
         ("coast: 1", "ros__parameters"),
