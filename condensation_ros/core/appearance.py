@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from .picture import Picture
 from .refinement import REACH
 from .region import Region
 from .region_votes import Palette
+from .reshaping import reshaped
 from .shape import Shape
 from .window import Window, layout
 
@@ -28,6 +29,7 @@ FRAME = 1 / 30  # Seconds. Learning rates are given for frames this far apart.
 FASTEST = 4.0  # However long since the last lesson, one counts for no more than this many frames.
 CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the texture's.
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
+STRICT = 0.45
 SOFT_PACE = 1.5  # A soft target's texture changes faster.
 
 
@@ -54,7 +56,8 @@ class Appearance:
         self.texture = Texture(window) if self.weighs_texture or "texture" in config.proposals else None
         self.region = self.palette = None
         self.usual_contrast = 0.0
-        if config.shape.deform and shape.space.closed and self.weighs_texture:
+        self._plastic = config.shape.deform and "colour" in config.measure.cues and not len(shape.space.learned)
+        if config.shape.deform and shape.space.closed and self.weighs_texture and "profile" in config.measure.cues:
             self.region = Region.within(picture, as_xy(shape.outline(state)), shape.frame(state))
             self.palette = Palette(self.region.patch.bins, self.region.belonging, self.region.patch.visible)
             self.usual_contrast = self.region.contrast(self.palette)
@@ -69,10 +72,14 @@ class Appearance:
     def lines(self, picture: Picture, shape: Shape, state: np.ndarray) -> Lines:
         return Lines(picture, *shape.normals(state[None]), spacing(shape.size(state), self._measure), REACH)
 
-    def confidence(self, evidence: Evidence) -> float:
+    def confidence(self, evidence: Evidence, strict: bool = False) -> float:
         """Return 0..1: how the evidence compares with what this target usually gives."""
         if evidence.reading:
-            level, share, (low, high) = evidence.outline / max(self.usual_contour, 0.15), CONTOUR_SHARE, CONTOUR_BAND
+            level, share, (low, high) = (
+                evidence.outline / max(self.usual_contour, STRICT if strict else 0.15),
+                CONTOUR_SHARE,
+                CONTOUR_BAND,
+            )
         else:
             level, share, (low, high) = evidence.outline / max(self.usual_contrast, 0.2), REGION_SHARE, REGION_BAND
         if self.weighs_texture:
@@ -80,17 +87,23 @@ class Appearance:
             level = share * min(level, 1.2) + (1 - share) * min(texture / self.usual_texture, 1.2)
         return min(max((level - low) / (high - low), 0), 1) * min(evidence.visible / 0.4, 1)
 
-    def learn_outline(self, picture: Picture, belief: Belief, evidence: Evidence, interval: float) -> None:
-        """Adapt to a tracked outline, `interval` seconds after the last such lesson."""
+    def learn_outline(self, picture: Picture, belief: Belief, evidence: Evidence, interval: float) -> Belief:
+        """Adapt to a tracked outline, `interval` seconds after the last such lesson. Return it with its body adapted."""
         pace = min(interval / FRAME, FASTEST)
         self._lessons += 1
         rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
         if evidence.reading and evidence.offsets is not None:
             self.cues.learn(self.lines(picture, belief.shape, belief.state), evidence.reading, evidence.offsets, pace)
             self.usual_contour += rate * (evidence.outline - self.usual_contour)
+            if self._plastic:
+                taught = self.taught.belief.shape
+                return replace(
+                    belief, shape=reshaped(belief.shape, taught, belief.state, evidence.reading, evidence.offsets, pace)
+                )
         elif belief.region and self.palette:
             self.palette.learn(belief.region.patch.bins, belief.region.belonging, belief.region.patch.visible, pace)
             self.usual_contrast += rate * (evidence.outline - self.usual_contrast)
+        return belief
 
     def learn_texture(self, belief: Belief, evidence: Evidence, interval: float) -> None:
         if self.texture and evidence.response:

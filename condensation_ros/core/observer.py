@@ -31,8 +31,9 @@ CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this mu
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.
 RIVAL_DISTANCE, RIVAL_HEIGHT = 0.35, 0.8  # Radii from the best peak, and share of its height above clutter.
 MODE_WIDTH = 0.25  # Radii.
-ROUGH_POSE = (0.1, 0.1, 0.1, 0.06)  # Radii, radians and log size: how roughly the search places a candidate.
-ROUGH_SHEAR, ROUGH_MODE = 0.06, 0.7
+ROUGH_POSE = (0.07, 0.07, 0.1, 0.04)  # Radii, radians and log size: how roughly the search places a candidate.
+ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7
+STRETCH = 0.2  # A candidate often has one side right, and the other not.
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,13 +124,19 @@ class Observer:
         confidence = self.appearance.confidence(evidence)
         return replace(found, evidence=evidence, confidence=confidence, sighting=Sighting.of(window, belief))
 
-    def verify(self, belief: Belief, state: np.ndarray, picture: Picture) -> Observation:
+    def verify(self, belief: Belief, picture: Picture) -> Observation:
         """Run the filter from a rough state, with no time passing."""
+        state, count = belief.state, self.config.particles
         spread = np.full(2 * len(state), 1e-6)
         spread[:4] = ROUGH_POSE
         spread[:2] *= belief.shape.size(state)
         spread[4 : len(state)] = ROUGH_SHEAR if belief.shape.space.affine else ROUGH_MODE
-        return self.look(belief.moved(state), picture, Step.scatter(spread), self.config.particles, None)
+        states = belief.shape.stretched(
+            state, STRETCH * self._rng.standard_normal(count), self._rng.uniform(0, 2 * np.pi, count)
+        )
+        cloud = Particles(np.hstack([states, 0 * states]), np.zeros(count))
+        found = self.look(replace(belief.moved(state), particles=cloud), picture, Step.scatter(spread), count, None)
+        return replace(found, confidence=self.appearance.confidence(found.evidence, strict=True))
 
     def _condense(
         self, belief: Belief, count: int, step: Step, likelihood: Likelihood, proposals: Sequence[np.ndarray] = ()

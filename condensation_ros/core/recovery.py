@@ -1,22 +1,33 @@
-"""From the search's candidates to new hypotheses: which are worth verifying, and which pass."""
+"""From the search's candidates to new hypotheses. The work comes in steps of about the cost of one full look."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from .belief import Sighting
-from .modes import ENOUGH, Hypothesis, Place
+from .belief import Belief, Sighting
+from .modes import Hypothesis, Place
 from .observer import Observation, Observer
 from .picture import Picture
-from .search import Candidate, Search
+from .search import Search
 
-CANDIDATES = 2  # Verified in one frame.
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
-REFUSALS = 6  # Candidates that failed lately, and so give way to others,
-REFUSED_WITHIN = 0.2  # as do any within this many radii of them.
+REFUSALS = 4  # Searches for which a failed candidate gives way to others,
+REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
+FOUND = 0.6  # Confidence that makes a hypothesis.
+PROMISING = 0.2  # With less than that but more than this, a candidate is tried again from where it settled,
+TRIES = 2  # until so many tries running have not bettered it.
+BETTER = 0.03
+
+
+@dataclass(eq=False)
+class _Lead:
+    belief: Belief
+    confidence: float = 0.0
+    tries: int = TRIES
 
 
 class Recovery:
@@ -26,31 +37,37 @@ class Recovery:
         self._observer = observer
         self._search = Search(last, taught, size)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
+        self._lead: _Lead | None = None
 
-    def finds(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> Iterator[Observation]:
-        """Give this frame's verified candidates, apart from the `held` places and within reach of a `coasting` one."""
-        places = list(held)
+    def step(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> Observation | None:
+        """Search, or verify what the search found: apart from the `held` places, and in reach of a `coasting` one."""
+        if (lead := self._lead) is None:
+            self._lead = self._find(picture, held, coasting)
+            return None
+        found = self._observer.verify(lead.belief, picture)
+        if Place(found.measured).among(held):
+            self._lead = None
+        elif found.confidence >= FOUND:
+            self._lead = None
+            return found
+        elif found.confidence > max(lead.confidence + BETTER, PROMISING):
+            self._lead = _Lead(found.measured, found.confidence)
+        else:
+            lead.tries -= 1
+            self._lead = lead if lead.tries and lead.confidence else None
+        return None
 
-        def allowed(candidate: Candidate) -> bool:
-            state, belief = candidate.state, candidate.sighting.belief
+    def _find(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> _Lead | None:
+        for belief in self._search.candidates(picture, coasting.belief.state[:2] if coasting else None):
             if coasting:
                 reach = GATE + 2 * self._observer.config.motion.speed * coasting.unseen
-                if abs(complex(*state[:2]) - coasting.place.centre) > reach * coasting.place.radius:
-                    return False
-            if self._refused and belief.shape.apart(np.array(self._refused), state).min() < REFUSED_WITHIN:
-                return False
-            return not Place(belief.moved(state)).among(places)
-
-        candidates = self._search.candidates(picture, coasting.belief.state[:2] if coasting else None, allowed)
-        for _ in range(CANDIDATES):
-            if (candidate := next(candidates, None)) is None:
-                if self._refused:
-                    self._refused.popleft()
-                return
-            found = self._observer.verify(candidate.sighting.belief, candidate.state, picture)
-            place = Place(found.measured)
-            if found.confidence >= ENOUGH and not place.among(places):
-                places.append(place)
-                yield found
-            else:
-                self._refused.append(candidate.state)
+                if abs(complex(*belief.state[:2]) - coasting.place.centre) > reach * coasting.place.radius:
+                    continue
+            if self._refused and belief.shape.apart(np.array(self._refused), belief.state).min() < REFUSED_WITHIN:
+                continue
+            if not Place(belief).among(held):
+                self._refused.append(belief.state)
+                return _Lead(belief)
+        if self._refused:
+            self._refused.popleft()
+        return None

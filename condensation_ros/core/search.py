@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from .belief import Sighting
+from .belief import Belief, Sighting
 from .cues.features import features
 from .geometry import as_xy
 from .picture import Picture
@@ -27,43 +27,17 @@ LONGEST = 14.0  # or fewer, if its farthest point would lie beyond this.
 TURNS, BATCH = 20, 7  # Angles in a full circle, and poses tried in one frame.
 SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last one.
 SMALLEST = 6.0  # Pixels of radius.
+FAR = 3
 WEAKEST = 0.25  # Correlation of a candidate.
-COLOUR_WEIGHT = 1.0
-# Changes of angle, log size and the two shears: what a target is likely to have done while hidden.
-_NEAR = np.array(
-    [
-        [
-            (0, 0, 0, 0),
-            (0.25, 0, 0, 0),
-            (-0.25, 0, 0, 0),
-            (0, 0.14, 0, 0),
-            (0, -0.14, 0, 0),
-            (0, 0, 0.12, 0),
-            (0, 0, -0.12, 0),
-        ],
-        [
-            (0, 0, 0, 0.12),
-            (0, 0, 0, -0.12),
-            (0.25, 0.14, 0, 0),
-            (-0.25, 0.14, 0, 0),
-            (0.25, -0.14, 0, 0),
-            (-0.25, -0.14, 0, 0),
-            (0, 0, 0, 0),
-        ],
-    ]
-)
+COLOUR_WEIGHT = 0.3
+INTERIOR = 0.2  # Its weight against the outline's: a ring shows whatever is behind it.
+NEAR_TURN, NEAR_SIZE, NEAR_SHEAR = 0.3, 0.14, 0.12
+NEAR_BATCHES = 5
 _ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
 _GRID = (np.dstack(np.meshgrid(*(np.arange(SAMPLES * side) for side in TILE))).astype(np.float32) + 0.5) / SAMPLES - 0.5
 _HALF = int(LONGEST * 1.3) + 1
 
 Pose = tuple[float, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    sighting: Sighting
-    state: np.ndarray  # (D,)
-    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +56,13 @@ class Search:
         self._near, self._far = self._jobs(near=True), self._jobs(near=False)
         self._count = 0
 
-    def candidates(
-        self, picture: Picture, around: np.ndarray | None, allowed: Callable[[Candidate], bool]
-    ) -> Iterator[Candidate]:
-        """Do one frame's share of the work, and give the allowed peaks, best first.
+    def candidates(self, picture: Picture, around: np.ndarray | None) -> Iterator[Belief]:
+        """Do one share of the work, and give the peaks, best first.
 
         With a place (2,) to look `around`, only likely poses are tried, and only there.
         """
         self._count += 1
-        job = next(self._near if around is not None or self._count % 2 else self._far)
+        job = next(self._near if around is not None or self._count % FAR else self._far)
         pitch = _pitch(job.sighting) * math.exp(job.zoom)
         corner = (job.centre if around is None else around) - pitch * (np.array(TILE) - 1) / 2
         frame = np.array([[pitch, 0, corner[0]], [0, pitch, corner[1]]])
@@ -106,16 +78,18 @@ class Search:
             row, column = rows[peak], columns[peak]
             state = _posed(job.sighting, job.poses[int(matches[:, row, column].argmax())])
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
-            candidate = Candidate(job.sighting, state, float(scores[row, column]))
-            if (state[:2] >= 0).all() and (state[:2] < self.size).all() and allowed(candidate):
-                yield candidate
+            if (state[:2] >= 0).all() and (state[:2] < self.size).all():
+                yield job.sighting.belief.moved(state)
 
     def _jobs(self, near: bool) -> Iterator[_Job]:
         """Give jobs without end: the likely poses, or else every size and angle, the least changed first."""
         last, taught = self._last, self._taught
         if near:
-            plans = [(last, 0.0, _NEAR[0]), (last, 0.0, _NEAR[1]), (last, 0.0, _NEAR[0]), (taught, 0.0, _NEAR[0])]
-            plans[-1] = (taught, last.belief.state[3] - taught.belief.state[3], _NEAR[0])
+            changes = np.random.default_rng(0).standard_normal((NEAR_BATCHES * BATCH // 2 + 1, 4))
+            changes = np.vstack([np.zeros(4), changes, -changes]) * [NEAR_TURN, NEAR_SIZE, NEAR_SHEAR, NEAR_SHEAR]
+            changes = changes[np.argsort(np.linalg.norm(changes / changes.std(axis=0), axis=1))]
+            plans = [(last, 0.0, changes[batch::NEAR_BATCHES][:BATCH]) for batch in range(NEAR_BATCHES)]
+            plans += [(taught, last.belief.state[3] - taught.belief.state[3], changes[:BATCH])]
         else:
             batches = [[(angle, 0, 0, 0) for angle in _ANGLES[at : at + BATCH]] for at in range(0, TURNS, BATCH)]
             order = sorted(
@@ -158,6 +132,7 @@ class Search:
             )
             outline = np.round(as_xy(shape.outline(state)) / _pitch(sighting) + _HALF).astype(np.int32)
             mask = cv2.dilate(cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1), np.ones((3, 3), np.uint8))
+            mask -= (1 - INTERIOR) * cv2.erode(mask, np.ones((5, 5), np.uint8))
             planes = _planes(pixels, (side, side))
             planes = (planes - (planes * mask).sum(axis=(1, 2), keepdims=True) / (mask.sum() + 1e-6)) * mask
             padded = np.zeros((len(planes), TILE[1], TILE[0]), np.complex64)

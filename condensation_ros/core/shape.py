@@ -59,19 +59,19 @@ class ShapeSpace:
         """Return the outward unit normals that go with tangents of any length."""
         return tangents * (self.outward / (np.abs(tangents) + 1e-12))
 
-    def shape(self, rest: np.ndarray | None = None) -> Shape:
-        """Return the shape with no tilt or bend whose body is `rest` (POINTS,), or else the template."""
+    def shape(self, rest: np.ndarray | None = None, solved: np.ndarray | None = None) -> Shape:
+        """Return the shape that is `rest` (POINTS,), or else the template, under a tilt and bends or none."""
         rest = self.template - self.centre if rest is None else rest
         radius = _radius(rest, self.closed)
         across = self.normals(rest[self.ahead] - rest[self.behind])
-        return Shape(self, rest, radius, radius * across, np.zeros(TILTS + self.bends.shape[1]))
+        return Shape(self, rest, radius, radius * across, np.zeros(len(self.limits)) if solved is None else solved)
 
 
 class Shape:
     """A shape space with one body. It never changes: `deformed` and `reaching` give new ones."""
 
     def __init__(self, space: ShapeSpace, rest: np.ndarray, radius: float, across: np.ndarray, solved: np.ndarray):
-        self.space, self.rest, self.radius, self._across = space, rest, radius, across
+        self.space, self.rest, self.radius, self.across = space, rest, radius, across
         self.solved = solved  # The tilt, then the bends, all in radii.
         self._flat = rest + across * (space.bends @ solved[TILTS:])
         self._depth = np.maximum(1 + (self._flat.real * solved[0] + self._flat.imag * solved[1]) / radius, 0.3)
@@ -117,7 +117,7 @@ class Shape:
         moves[2], moves[4:size] = 1j * moves[3], weights[1] * self.probes[2:]
         if deform:
             turn, shear = self._linear(state)
-            both = np.array([self.probes[1] / -self.radius, self._across[at]]) / self._depth[at]
+            both = np.array([self.probes[1] / -self.radius, self.across[at]]) / self._depth[at]
             outward, moves[-1] = turn * (both + shear * both.conj())
             flat = self._flat[at]
             moves[size], moves[size + 1] = outward * flat.real, outward * flat.imag
@@ -126,13 +126,27 @@ class Shape:
 
     def deformed(self, solved: np.ndarray) -> Shape:
         solved = np.minimum(np.maximum(solved, -self.space.limits), self.space.limits)
-        return Shape(self.space, self.rest, self.radius, self._across, solved)
+        return Shape(self.space, self.rest, self.radius, self.across, solved)
 
     def reaching(self, state: np.ndarray, outline: np.ndarray) -> Shape:
         """Return the shape that has this outline (POINTS,) in this state."""
         turn, shear = self._linear(state)
         miss = (outline - self.outline(state)) / turn
         return self.space.shape(self.body + (miss - shear * miss.conjugate()) / (1 - abs(shear) ** 2))
+
+    def stretched(self, state: np.ndarray, amounts: np.ndarray, angles: np.ndarray) -> np.ndarray:
+        """Return states (N, D) in which one side stays, and the other moves out at an angle by a log amount (N,)."""
+        turn, shear = self._linear(state)
+        ways, half = np.exp(1j * angles), np.expm1(amounts) / 2
+        # The stretch takes p to (1 + half) p + half way^2 conj(p).
+        across = half * ways * ways
+        turns = (1 + half) * turn + across * (turn * shear).conjugate()
+        states = np.tile(state, (len(ways), 1))
+        states[:, :2] += as_xy(2 * half * ways * self.size(state))
+        states[:, 2:4] += as_xy(np.log(turns / turn))[:, ::-1]
+        if self.space.affine:
+            states[:, 4:] = as_xy(((1 + half) * turn * shear + across * turn.conjugate()) / turns)
+        return states
 
     def bounded(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return states or particles kept near an image of this size, and to shapes that neither fold nor vanish."""

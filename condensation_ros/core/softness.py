@@ -1,4 +1,8 @@
-"""Stiffness follows the evidence: a target is rigid while a stiff spline explains its outline, and soft otherwise."""
+"""Stiffness follows the evidence: a target is rigid while a stiff spline explains its outline, and soft otherwise.
+
+The evidence is the fit of the better half of the normals. An occluder spoils some of a rigid outline's normals and
+leaves the rest exact; a body that bends spoils them all.
+"""
 
 from __future__ import annotations
 
@@ -6,30 +10,36 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
+from .appearance import Evidence
 from .belief import Belief
+from .cues.contour import at_outline
 from .geometry import as_xy
 from .observer import Observation, Observer
 from .picture import Picture
 from .region import Region
 
-RIGID, RIGID_AGAIN = 0.42, 0.5  # Contour evidence. Rigid objects give over 0.5, and animals under 0.4 within frames.
-RIGIDITY_RATE = 0.3
-RETRY = 5  # Frames between two tries of the rigid shape on a soft target.
-YOUNG = 20  # Frames. A target that was rigid for longer is more probably hidden than soft,
-DISTINCT, YOUNG_DISTINCT = 0.6, 0.2  # so its colours must stand out by more from those round it,
-INTACT, YOUNG_INTACT = 0.8, 0.5  # and a larger share of that contrast must still be there.
+# The fit below which a target is soft. One that has long been rigid is more probably hidden, so the limit falls.
+YOUNG_LIMIT, OLD_LIMIT = 0.82, 0.6
+AGEING = 15.0  # Frames.
+WEAK = 0.42  # Contour evidence. With more, a target is rigid whatever its fit.
+AGAIN = 0.08  # How far above the limit the rigid shape must fit, for a soft target to be rigid again.
+RATE = 0.3  # At which both follow a frame's.
+RETRY = 5  # Frames between two tries of the rigid shape.
+DISTINCT, INTACT = 0.2, 0.5  # The least colour contrast for a region, and the share of the usual that must be there.
 
 
 class Softness:
     def __init__(self, observer: Observer) -> None:
         self._observer, self._appearance = observer, observer.appearance
         self._shape = self._appearance.taught.belief.shape  # The last rigid one.
-        self._rigidity = 1.0
-        self._frames = 0
+        self._fit = self._strength = 1.0
+        self._frames = self._age = 0  # in all, and while rigid
 
     @property
-    def rigid(self) -> bool:
-        return self._rigidity > RIGID
+    def _limit(self) -> float:
+        return OLD_LIMIT + (YOUNG_LIMIT - OLD_LIMIT) * math.exp(-self._age / AGEING)
 
     def review(
         self,
@@ -43,10 +53,15 @@ class Softness:
         self._frames += 1
         if found.measured.region:
             return self._stiffened(found, picture) if self._frames % RETRY == 0 else found
-        first = self._frames == 1
-        self._rigidity += (found.evidence.outline - self._rigidity) * (1 if first else RIGIDITY_RATE)
-        distinct = YOUNG_DISTINCT if self._frames < YOUNG else DISTINCT
-        if self.rigid or not lately_seen or not self._appearance.palette or self._appearance.usual_contrast < distinct:
+        if not lately_seen:
+            return found
+        first, self._age = self._frames == 1, self._age + 1
+        self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
+        if found.evidence.outline > WEAK:
+            self._fit += (YOUNG_LIMIT - self._fit) * (1 if first else RATE)
+            return found
+        self._fit += (_fit(found.evidence) - self._fit) * (1 if first else RATE)
+        if self._fit > self._limit or self._strength > WEAK or self._appearance.usual_contrast < DISTINCT:
             return found
         self._shape = before.shape
         return look(replace(before, region=self._appearance.region)) if first else self._softened(found, picture)
@@ -56,7 +71,7 @@ class Softness:
         assert appearance.palette
         region = Region.within(picture, as_xy(belief.shape.outline(belief.state)), belief.shape.frame(belief.state))
         contrast = region.contrast(appearance.palette)
-        if contrast < (YOUNG_INTACT if self._frames < YOUNG else INTACT) * appearance.usual_contrast:
+        if contrast < INTACT * appearance.usual_contrast:
             return found
         evidence = replace(found.evidence, outline=contrast, reading=None)
         measured, confidence = replace(belief, region=region, precision=None), appearance.confidence(evidence)
@@ -64,9 +79,15 @@ class Softness:
 
     def _stiffened(self, found: Observation, picture: Picture) -> Observation:
         belief = found.measured
-        rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), belief.state, picture)
-        if rigid.evidence.outline < RIGID_AGAIN:
+        rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
+        if (fit := _fit(rigid.evidence)) < self._limit + AGAIN:
             return found
-        self._rigidity, size = rigid.evidence.outline, len(belief.state)
+        self._fit, self._strength, size = fit, rigid.evidence.outline, len(belief.state)
         rigid.measured.value[size:] = belief.value[size:]
         return rigid
+
+
+def _fit(evidence: Evidence) -> float:
+    assert evidence.reading and evidence.offsets is not None
+    matches = np.sort(at_outline(evidence.reading.cue("profile"), evidence.offsets))
+    return float(matches[len(matches) // 2 :].mean())

@@ -128,7 +128,7 @@ class Track:
             return observer.look(belief, picture, step, count, hypothesis.sighting)
 
         found = None
-        steady = hypothesis.confidence >= STEADY and hypothesis.surprise < CALM and self._softness.rigid
+        steady = hypothesis.confidence >= STEADY and hypothesis.surprise < CALM and not hypothesis.belief.region
         if steady and self._config.measure.refine:
             found = observer.glance(hypothesis.belief, picture, step, count)
             if found.surprise > SHAKEN or found.confidence < hypothesis.confidence - DROP:
@@ -147,15 +147,19 @@ class Track:
             self._since_texture = 0.0
         # Never in a study's frame, which keeps the costs of frames even.
         if not found.glanced or self._frames % LESSON == 1:
-            self._appearance.learn_outline(picture, leader.belief, found.evidence, self._since_outline)
+            leader.place = Place(
+                self._appearance.learn_outline(picture, leader.belief, found.evidence, self._since_outline)
+            )
             self._since_outline = 0.0
 
     def _seek(self, picture: Picture, taken: Sequence[Place]) -> None:
         self._recovery = self._recovery or Recovery(self._observer, self._last, self._taught, picture.size)
         coasting = self._hypotheses[0] if self.status is Status.COASTING and not self._survey else None
         held = [*taken, *(each.place for each in self._hypotheses if each.confidence >= ENOUGH)]
-        for found in self._recovery.finds(picture, held, coasting):
-            self._adopt(found.measured, FOUND_MASS, found.confidence)
+        for _ in range(1 if self._hypotheses else 2):
+            if found := self._recovery.step(picture, held, coasting):
+                held.append(Place(found.measured))
+                self._adopt(found.measured, FOUND_MASS, found.confidence)
 
     def _adopt(self, belief: Belief, share: float, confidence: float) -> None:
         hypotheses = self._hypotheses

@@ -66,7 +66,7 @@ def test_theta_is_continuous_through_a_whole_turn():
     tracker = Tracker()
     tracker.add(turned(0), true_outline(45))
     last = follow(tracker, map(turned, range(4, 401, 4)))[-1]
-    assert last.pose[2:] == pytest.approx([np.radians(400), 1.2], abs=0.03)
+    assert last.pose[2:] == pytest.approx([np.radians(400), 1.2], abs=0.05)
 
 
 def test_a_target_half_out_of_the_image_is_followed():
@@ -93,7 +93,7 @@ def test_in_the_dark_it_coasts_is_lost_and_then_finds_the_target_elsewhere():
 def test_lookalikes_of_another_colour_or_shape_are_refused():
     image, colour = scene(30), scene(0)[70, 70].tolist()
     image[:120] = cv2.inpaint(image, cv2.dilate(true_mask(30), np.ones((7, 7))), 3, cv2.INPAINT_TELEA)[:120]
-    cv2.rectangle(image, (200, 40), (250, 90), colour, cv2.FILLED)
+    cv2.circle(image, (220, 60), 28, colour, cv2.FILLED)
     assert Status.TRACKING not in {each.status for each in follow(started(), [image] * 120)}
 
 

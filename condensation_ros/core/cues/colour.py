@@ -7,6 +7,7 @@ import numpy as np
 from .lines import LEVELS, MARGIN, Lines, band
 
 RARE = 2e-4  # A colour with this share of the samples says half as much as a common one.
+ANCHOR = 0.5
 _SIDES = np.arange(-MARGIN, MARGIN + 1)
 _FADE = -np.sign(_SIDES) * np.exp(-np.abs(_SIDES) / 3)
 _STEP = tuple(_FADE / np.abs(_FADE).sum())
@@ -15,6 +16,7 @@ _STEP = tuple(_FADE / np.abs(_FADE).sum())
 class Colour:
     def __init__(self) -> None:
         self._histograms = np.zeros((2, LEVELS**3), np.float32)  # inside, outside
+        self._taught: np.ndarray | None = None
         self._odds = np.zeros(LEVELS**3, np.float32)  # from -1, only outside, to 1
 
     def score(self, lines: Lines) -> np.ndarray:
@@ -26,5 +28,7 @@ class Colour:
         self._histograms *= 1 - rates.mean()
         for histogram, side in zip(self._histograms, (bins[:, : middle - 1], bins[:, middle + 2 :])):
             histogram += np.bincount(side.ravel(), weights, LEVELS**3)
-        inside, outside = self._histograms
+        if self._taught is None:
+            self._taught = ANCHOR * self._histograms
+        inside, outside = self._histograms + self._taught
         self._odds = (inside - outside) / (inside + outside + RARE)

@@ -13,7 +13,7 @@ from .edges import Edges
 from .lines import Lines
 from .profile import Profile
 
-LEARNING_RATE = 0.1
+LEARNING_RATE = 0.04
 DOUBTFUL, DOUBTFUL_RATE = 0.3, 0.2  # A normal that scores less is probably hidden, and learns this much as fast.
 REVIEW_RATE = 0.05
 LEAST_MERIT = 0.03
@@ -39,12 +39,18 @@ class Reading:
     lines: Lines
     scores: np.ndarray  # (cues, R, M, places)
     combined: np.ndarray  # (R, M, places), 0..1; 0 for normals that are off the image
+    names: tuple[str, ...]  # of the cues
+
+    def cue(self, name: str) -> np.ndarray:
+        """Return one cue's scores (M, places) on the first outline."""
+        return self.scores[self.names.index(name), 0]
 
 
 class ContourCues:
     def __init__(self, names: Sequence[str], lines: Lines) -> None:
         """Learn from the lines of the taught outline."""
-        self._cues = [kind() for name, kind in _CUES.items() if name in names]
+        self._names = tuple(name for name in _CUES if name in names)
+        self._cues = [_CUES[name]() for name in self._names]
         for cue in self._cues:
             cue.learn(lines, lines.visible[0].astype(float))
         self._weights = np.ones((len(self._cues), 1, 1), np.float32)
@@ -53,7 +59,7 @@ class ContourCues:
 
     def read(self, lines: Lines) -> Reading:
         scores = np.array([cue.score(lines) for cue in self._cues]).reshape(-1, *lines.shape)
-        return Reading(lines, scores, np.einsum("crm,crmk->rmk", self._weights * lines.visible, scores))
+        return Reading(lines, scores, np.einsum("crm,crmk->rmk", self._weights * lines.visible, scores), self._names)
 
     def learn(self, lines: Lines, reading: Reading, offsets: np.ndarray, pace: float) -> None:
         """Adapt to the lines of a tracked outline. It lay `offsets` (M,) samples along the lines of `reading`."""
