@@ -24,12 +24,15 @@ from .shape import Shape
 from .window import Window, layout
 
 USUAL_RATE = 0.03
+SETTLED = 10  # Lessons. The first frames are too like the taught one to say what is usual.
 USUAL_TEXTURE = 0.6  # What the texture filter gives on a target at first; on the very image that it learned, 1.
 FRAME = 1 / 30  # Seconds. Learning rates are given for frames this far apart.
 FASTEST = 4.0  # However long since the last lesson, one counts for no more than this many frames.
 CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the texture's.
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
-STRICT = 0.45
+FAINTEST, STRICT = 0.2, 0.45  # The least that counts as usual: in tracking, and for the search's candidates.
+LEAST_VISIBLE = 0.4  # With less of the target on the image, its evidence counts for less.
+FADING = 0.75  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
 SOFT_PACE = 1.5  # A soft target's texture changes faster.
 
 
@@ -64,7 +67,7 @@ class Appearance:
         reading = self.cues.read(self.lines(picture, shape, state))
         self.usual_contour = 0.85 * contour_evidence(reading, np.zeros(config.measure.normals)).outline
         self.usual_texture = self._last_texture = USUAL_TEXTURE
-        self._lessons = 0
+        self._lessons, self._best_contour = 0, 0.0
 
     def window(self, picture: Picture, shape: Shape, state: np.ndarray) -> Window:
         return Window(picture, shape.frame(state) @ self._layout)
@@ -72,20 +75,20 @@ class Appearance:
     def lines(self, picture: Picture, shape: Shape, state: np.ndarray) -> Lines:
         return Lines(picture, *shape.normals(state[None]), spacing(shape.size(state), self._measure), REACH)
 
-    def confidence(self, evidence: Evidence, strict: bool = False) -> float:
-        """Return 0..1: how the evidence compares with what this target usually gives."""
+    def level(self, evidence: Evidence, strict: bool = False) -> float:
+        """Return the evidence as a share of what this target usually gives. If `strict`, a faint one gets no credit."""
         if evidence.reading:
-            level, share, (low, high) = (
-                evidence.outline / max(self.usual_contour, STRICT if strict else 0.15),
-                CONTOUR_SHARE,
-                CONTOUR_BAND,
-            )
+            level, share = evidence.outline / max(self.usual_contour, STRICT if strict else FAINTEST), CONTOUR_SHARE
         else:
-            level, share, (low, high) = evidence.outline / max(self.usual_contrast, 0.2), REGION_SHARE, REGION_BAND
+            level, share = evidence.outline / max(self.usual_contrast, FAINTEST), REGION_SHARE
         if self.weighs_texture:
             texture = evidence.texture if evidence.response else self._last_texture
             level = share * min(level, 1.2) + (1 - share) * min(texture / self.usual_texture, 1.2)
-        return min(max((level - low) / (high - low), 0), 1) * min(evidence.visible / 0.4, 1)
+        return level * min(evidence.visible / LEAST_VISIBLE, 1)
+
+    def confidence(self, evidence: Evidence) -> float:
+        low, high = CONTOUR_BAND if evidence.reading else REGION_BAND
+        return min(max((self.level(evidence) - low) / (high - low), 0), 1)
 
     def learn_outline(self, picture: Picture, belief: Belief, evidence: Evidence, interval: float) -> Belief:
         """Adapt to a tracked outline, `interval` seconds after the last such lesson. Return it with its body adapted."""
@@ -94,7 +97,8 @@ class Appearance:
         rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
         if evidence.reading and evidence.offsets is not None:
             self.cues.learn(self.lines(picture, belief.shape, belief.state), evidence.reading, evidence.offsets, pace)
-            self.usual_contour += rate * (evidence.outline - self.usual_contour)
+            self.usual_contour += rate * (max(evidence.outline, FADING * self._best_contour) - self.usual_contour)
+            self._best_contour = max(self._best_contour, self.usual_contour * (self._lessons > SETTLED))
             if self._plastic:
                 taught = self.taught.belief.shape
                 return replace(

@@ -19,7 +19,6 @@ SEEN = 0.5  # Confidence from which a hypothesis is TRACKING.
 GLIMPSED = 0.25  # From here up its measurement is followed; below, it is only predicted.
 GLIMPSE_TIME = 0.33  # While glimpsed, time to LOST passes this much as fast.
 ENOUGH = 0.7  # More confidence than this wins no mass.
-CONFIRM = 0.6
 MASS_RATE = 6.0  # Log mass that a frame's whole confidence is worth.
 LEAST_MASS = 0.02  # Of a hypothesis that is seen.
 PATIENCE = 3  # Frames for which a lesser hypothesis may go unseen.
@@ -80,8 +79,8 @@ class Hypothesis:
 
     def advance(self, place: Place, confidence: float, surprise: float, interval: float) -> None:
         self.surprise = surprise if math.isinf(self.surprise) else (self.surprise + surprise) / 2
+        self.confirmed |= confidence >= SEEN and (self.confidence >= SEEN or confidence >= ENOUGH)
         self.place, self.confidence = place, confidence
-        self.confirmed |= confidence >= CONFIRM
         self.misses = 0 if self.seen else self.misses + 1
         self.unseen = 0 if self.seen else self.unseen + interval * (GLIMPSE_TIME if confidence >= GLIMPSED else 1)
 

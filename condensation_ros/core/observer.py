@@ -135,8 +135,7 @@ class Observer:
             state, STRETCH * self._rng.standard_normal(count), self._rng.uniform(0, 2 * np.pi, count)
         )
         cloud = Particles(np.hstack([states, 0 * states]), np.zeros(count))
-        found = self.look(replace(belief.moved(state), particles=cloud), picture, Step.scatter(spread), count, None)
-        return replace(found, confidence=self.appearance.confidence(found.evidence, strict=True))
+        return self.look(replace(belief.moved(state), particles=cloud), picture, Step.scatter(spread), count, None)
 
     def _condense(
         self, belief: Belief, count: int, step: Step, likelihood: Likelihood, proposals: Sequence[np.ndarray] = ()

@@ -12,29 +12,32 @@ from .belief import Belief, Sighting
 from .modes import Hypothesis, Place
 from .observer import Observation, Observer
 from .picture import Picture
+from .scenery import Scenery
 from .search import Search
 
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
 REFUSALS = 4  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
-FOUND = 0.6  # Confidence that makes a hypothesis.
-PROMISING = 0.2  # With less than that but more than this, a candidate is tried again from where it settled,
-TRIES = 2  # until so many tries running have not bettered it.
-BETTER = 0.03
+PROMISING = 0.4  # From this level of evidence a candidate is tried again from where it settled,
+TRIES, BETTER = 2, 0.03  # until so many tries running have not bettered it by this much,
+PLAIN = 0.92  # or it reaches this level.
+FOUND = 0.62  # The level that then makes it a hypothesis.
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Lead:
     belief: Belief
-    confidence: float = 0.0
+    level: float = 0.0
     tries: int = TRIES
 
 
 class Recovery:
     """One spell of looking for a target."""
 
-    def __init__(self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int]) -> None:
-        self._observer = observer
+    def __init__(
+        self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
+    ) -> None:
+        self._observer, self._scenery = observer, scenery
         self._search = Search(last, taught, size)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
         self._lead: _Lead | None = None
@@ -45,16 +48,23 @@ class Recovery:
             self._lead = self._find(picture, held, coasting)
             return None
         found = self._observer.verify(lead.belief, picture)
-        if Place(found.measured).among(held):
-            self._lead = None
-        elif found.confidence >= FOUND:
-            self._lead = None
+        level, place, self._lead = (
+            self._observer.appearance.level(found.evidence, strict=True),
+            Place(found.measured),
+            None,
+        )
+        if max(level, lead.level) < PROMISING or place.among(held):
+            return None
+        if level > lead.level + BETTER and level < PLAIN:
+            self._lead = _Lead(found.measured, level)
+        elif lead.tries > 1 and level < PLAIN:
+            self._lead = _Lead(
+                found.measured if level > lead.level - BETTER else lead.belief, lead.level, lead.tries - 1
+            )
+        elif level >= max(FOUND, lead.level - 2 * BETTER) and not (
+            self._scenery and self._scenery.shows(picture, place)
+        ):
             return found
-        elif found.confidence > max(lead.confidence + BETTER, PROMISING):
-            self._lead = _Lead(found.measured, found.confidence)
-        else:
-            lead.tries -= 1
-            self._lead = lead if lead.tries and lead.confidence else None
         return None
 
     def _find(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> _Lead | None:

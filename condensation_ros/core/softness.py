@@ -20,14 +20,16 @@ from .observer import Observation, Observer
 from .picture import Picture
 from .region import Region
 
-# The fit below which a target is soft. One that has long been rigid is more probably hidden, so the limit falls.
-YOUNG_LIMIT, OLD_LIMIT = 0.82, 0.6
+# One that has long been rigid is more probably hidden than soft, so each limit moves from its first value to its second.
 AGEING = 15.0  # Frames.
+FIT = (0.82, 0.6)  # Below this fit a target is soft,
+GLIMPSE = (-0.2, 0.35)  # if its outline still has this much confidence,
+DISTINCT = (0.2, 0.6)  # its colours usually have this much contrast,
+INTACT = (0.5, 0.8)  # and this share of that is there now.
 WEAK = 0.42  # Contour evidence. With more, a target is rigid whatever its fit.
 AGAIN = 0.08  # How far above the limit the rigid shape must fit, for a soft target to be rigid again.
 RATE = 0.3  # At which both follow a frame's.
 RETRY = 5  # Frames between two tries of the rigid shape.
-DISTINCT, INTACT = 0.2, 0.5  # The least colour contrast for a region, and the share of the usual that must be there.
 
 
 class Softness:
@@ -37,9 +39,9 @@ class Softness:
         self._fit = self._strength = 1.0
         self._frames = self._age = 0  # in all, and while rigid
 
-    @property
-    def _limit(self) -> float:
-        return OLD_LIMIT + (YOUNG_LIMIT - OLD_LIMIT) * math.exp(-self._age / AGEING)
+    def _limit(self, limits: tuple[float, float]) -> float:
+        young, old = limits
+        return old + (young - old) * math.exp(-self._age / AGEING)
 
     def review(
         self,
@@ -58,10 +60,12 @@ class Softness:
         first, self._age = self._frames == 1, self._age + 1
         self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
         if found.evidence.outline > WEAK:
-            self._fit += (YOUNG_LIMIT - self._fit) * (1 if first else RATE)
+            self._fit += (FIT[0] - self._fit) * (1 if first else RATE)
             return found
         self._fit += (_fit(found.evidence) - self._fit) * (1 if first else RATE)
-        if self._fit > self._limit or self._strength > WEAK or self._appearance.usual_contrast < DISTINCT:
+        if self._fit > self._limit(FIT) or self._strength > WEAK or found.confidence < self._limit(GLIMPSE):
+            return found
+        if self._appearance.usual_contrast < self._limit(DISTINCT):
             return found
         self._shape = before.shape
         return look(replace(before, region=self._appearance.region)) if first else self._softened(found, picture)
@@ -71,7 +75,7 @@ class Softness:
         assert appearance.palette
         region = Region.within(picture, as_xy(belief.shape.outline(belief.state)), belief.shape.frame(belief.state))
         contrast = region.contrast(appearance.palette)
-        if contrast < INTACT * appearance.usual_contrast:
+        if contrast < self._limit(INTACT) * appearance.usual_contrast:
             return found
         evidence = replace(found.evidence, outline=contrast, reading=None)
         measured, confidence = replace(belief, region=region, precision=None), appearance.confidence(evidence)
@@ -80,7 +84,7 @@ class Softness:
     def _stiffened(self, found: Observation, picture: Picture) -> Observation:
         belief = found.measured
         rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
-        if (fit := _fit(rigid.evidence)) < self._limit + AGAIN:
+        if (fit := _fit(rigid.evidence)) < self._limit(FIT) + AGAIN:
             return found
         self._fit, self._strength, size = fit, rigid.evidence.outline, len(belief.state)
         rigid.measured.value[size:] = belief.value[size:]

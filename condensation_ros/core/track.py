@@ -19,6 +19,7 @@ from .observer import Observation, Observer
 from .picture import Picture
 from .recovery import Recovery
 from .report import report
+from .scenery import Scenery
 from .shape import Shape
 from .softness import Softness
 from .target import Target
@@ -30,6 +31,7 @@ SURVEY = 20  # Frames for which a target with no history is still sought elsewhe
 STRENGTH_RATE = 0.3
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
+SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 6, 3  # While glancing, frames between two studies of the texture and two lessons for the cues.
 
 
@@ -45,6 +47,7 @@ class Track:
         self._hypotheses = [Hypothesis(Place(self._taught.belief), self._taught)]
         self._size: tuple[int, int] | None = picture.size
         self._recovery: Recovery | None = None
+        self._scenery: Scenery | None = None
         self._frames = self._survey = 0
         self._since_outline = self._since_texture = 0.0  # seconds since each was learned
         self.configure(config)
@@ -68,6 +71,7 @@ class Track:
     def lose(self, saved: bool = False) -> None:
         """Drop every hypothesis, and search the whole image. `saved` is for a look learned from a stored view."""
         self._hypotheses, self._recovery, self._survey, self.strength = [], None, SURVEY, 0.0
+        self._scenery = None
         if saved:
             state, space = self._taught.belief.state.copy(), self._taught.belief.shape.space
             state[:2] = space.centre.real, space.centre.imag
@@ -141,6 +145,8 @@ class Track:
         return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= 2, look)
 
     def _learn(self, leader: Hypothesis, found: Observation, picture: Picture) -> None:
+        if self._frames % SCENERY == 2 and leader.confidence >= SURE and leader.mass >= SURE and not self._survey:
+            self._scenery = Scenery(picture, leader.place)
         if found.sighting:
             self._last = found.sighting
             self._appearance.learn_texture(leader.belief, found.evidence, self._since_texture)
@@ -153,7 +159,9 @@ class Track:
             self._since_outline = 0.0
 
     def _seek(self, picture: Picture, taken: Sequence[Place]) -> None:
-        self._recovery = self._recovery or Recovery(self._observer, self._last, self._taught, picture.size)
+        self._recovery = self._recovery or Recovery(
+            self._observer, self._last, self._taught, picture.size, self._scenery
+        )
         coasting = self._hypotheses[0] if self.status is Status.COASTING and not self._survey else None
         held = [*taken, *(each.place for each in self._hypotheses if each.confidence >= ENOUGH)]
         for _ in range(1 if self._hypotheses else 2):
@@ -180,4 +188,4 @@ class Track:
 
         for each in self._hypotheses:
             each.place, each.sighting = Place(each.belief.moved(rescaled(each.belief))), None
-        self._last, self._recovery = self._last.moved(rescaled(self._last.belief)), None
+        self._last, self._recovery, self._scenery = self._last.moved(rescaled(self._last.belief)), None, None
