@@ -33,7 +33,6 @@ RIVAL_DISTANCE, RIVAL_HEIGHT = 0.35, 0.8  # Radii from the best peak, and share 
 MODE_WIDTH = 0.25  # Radii.
 ROUGH_POSE = (0.07, 0.07, 0.1, 0.04)  # Radii, radians and log size: how roughly the search places a candidate.
 ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7
-STRETCH = 0.2  # A candidate often has one side right, and the other not.
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ class Observation:
 
 class Observer:
     def __init__(self, appearance: Appearance, config: Config, rng: np.random.Generator) -> None:
-        self.appearance, self.config, self._rng = appearance, config, rng
+        self.appearance, self.config, self.rng = appearance, config, rng
 
     def glance(self, belief: Belief, picture: Picture, step: Step, count: int) -> Observation:
         shape, expected = belief.shape, belief.shape.bounded(step.drift(belief.value), picture.size)
@@ -126,22 +125,18 @@ class Observer:
 
     def verify(self, belief: Belief, picture: Picture) -> Observation:
         """Run the filter from a rough state, with no time passing."""
-        state, count = belief.state, self.config.particles
+        state = belief.state
         spread = np.full(2 * len(state), 1e-6)
         spread[:4] = ROUGH_POSE
         spread[:2] *= belief.shape.size(state)
         spread[4 : len(state)] = ROUGH_SHEAR if belief.shape.space.affine else ROUGH_MODE
-        states = belief.shape.stretched(
-            state, STRETCH * self._rng.standard_normal(count), self._rng.uniform(0, 2 * np.pi, count)
-        )
-        cloud = Particles(np.hstack([states, 0 * states]), np.zeros(count))
-        return self.look(replace(belief.moved(state), particles=cloud), picture, Step.scatter(spread), count, None)
+        return self.look(belief.moved(state), picture, Step.scatter(spread), self.config.particles, None)
 
     def _condense(
         self, belief: Belief, count: int, step: Step, likelihood: Likelihood, proposals: Sequence[np.ndarray] = ()
     ) -> tuple[Particles, Particles]:
         motion, measure = self.config.motion, self.config.measure
-        return condense(belief.particles, count, step, likelihood, self._rng, proposals, motion.jolts, measure.survival)
+        return condense(belief.particles, count, step, likelihood, self.rng, proposals, motion.jolts, measure.survival)
 
     def _texture(self, response: Response | None, states: np.ndarray) -> np.ndarray | float:
         if not (response and self.appearance.weighs_texture):

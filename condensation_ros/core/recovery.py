@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .alignment import aligned
 from .belief import Belief, Sighting
 from .modes import Hypothesis, Place
 from .observer import Observation, Observer
@@ -22,6 +23,7 @@ PROMISING = 0.4  # From this level of evidence a candidate is tried again from w
 TRIES, BETTER = 2, 0.03  # until so many tries running have not bettered it by this much,
 PLAIN = 0.92  # or it reaches this level.
 FOUND = 0.62  # The level that then makes it a hypothesis.
+CHANGE_COST, MOST_NEEDED = 0.5, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class Recovery:
     def __init__(
         self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
     ) -> None:
-        self._observer, self._scenery = observer, scenery
+        self._observer, self._last, self._scenery = observer, last, scenery
         self._search = Search(last, taught, size)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
         self._lead: _Lead | None = None
@@ -61,14 +63,21 @@ class Recovery:
             self._lead = _Lead(
                 found.measured if level > lead.level - BETTER else lead.belief, lead.level, lead.tries - 1
             )
-        elif level >= max(FOUND, lead.level - 2 * BETTER) and not (
+        elif level >= max(self._needed(found.measured), lead.level - 2 * BETTER) and not (
             self._scenery and self._scenery.shows(picture, place)
         ):
             return found
         return None
 
+    def _needed(self, belief: Belief) -> float:
+        """A lookalike can be scaled and sheared to fit. So the more a candidate differs from the last sighting, the more it must show."""
+        if self._scenery is None:
+            return FOUND
+        change = (belief.state - self._last.belief.state)[3 : 6 if belief.shape.space.affine else 4]
+        return min(FOUND + CHANGE_COST * float(np.linalg.norm(change)), MOST_NEEDED)
+
     def _find(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> _Lead | None:
-        for belief in self._search.candidates(picture, coasting.belief.state[:2] if coasting else None):
+        for sighting, belief in self._search.candidates(picture, coasting.belief.state[:2] if coasting else None):
             if coasting:
                 reach = GATE + 2 * self._observer.config.motion.speed * coasting.unseen
                 if abs(complex(*belief.state[:2]) - coasting.place.centre) > reach * coasting.place.radius:
@@ -77,7 +86,7 @@ class Recovery:
                 continue
             if not Place(belief).among(held):
                 self._refused.append(belief.state)
-                return _Lead(belief)
+                return _Lead(aligned(sighting, belief, picture, self._observer.rng))
         if self._refused:
             self._refused.popleft()
         return None

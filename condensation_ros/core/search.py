@@ -29,8 +29,8 @@ SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last o
 SMALLEST = 6.0  # Pixels of radius.
 FAR = 3
 WEAKEST = 0.25  # Correlation of a candidate.
-COLOUR_WEIGHT = 0.3
-INTERIOR = 0.2  # Its weight against the outline's: a ring shows whatever is behind it.
+COLOUR_WEIGHT = 0.4
+INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
 NEAR_TURN, NEAR_SIZE, NEAR_SHEAR = 0.3, 0.14, 0.12
 NEAR_BATCHES = 5
 _ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
@@ -56,7 +56,7 @@ class Search:
         self._near, self._far = self._jobs(near=True), self._jobs(near=False)
         self._count = 0
 
-    def candidates(self, picture: Picture, around: np.ndarray | None) -> Iterator[Belief]:
+    def candidates(self, picture: Picture, around: np.ndarray | None) -> Iterator[tuple[Sighting, Belief]]:
         """Do one share of the work, and give the peaks, best first.
 
         With a place (2,) to look `around`, only likely poses are tried, and only there.
@@ -79,7 +79,7 @@ class Search:
             state = _posed(job.sighting, job.poses[int(matches[:, row, column].argmax())])
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
             if (state[:2] >= 0).all() and (state[:2] < self.size).all():
-                yield job.sighting.belief.moved(state)
+                yield job.sighting, job.sighting.belief.moved(state)
 
     def _jobs(self, near: bool) -> Iterator[_Job]:
         """Give jobs without end: the likely poses, or else every size and angle, the least changed first."""

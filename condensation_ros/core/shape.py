@@ -134,20 +134,6 @@ class Shape:
         miss = (outline - self.outline(state)) / turn
         return self.space.shape(self.body + (miss - shear * miss.conjugate()) / (1 - abs(shear) ** 2))
 
-    def stretched(self, state: np.ndarray, amounts: np.ndarray, angles: np.ndarray) -> np.ndarray:
-        """Return states (N, D) in which one side stays, and the other moves out at an angle by a log amount (N,)."""
-        turn, shear = self._linear(state)
-        ways, half = np.exp(1j * angles), np.expm1(amounts) / 2
-        # The stretch takes p to (1 + half) p + half way^2 conj(p).
-        across = half * ways * ways
-        turns = (1 + half) * turn + across * (turn * shear).conjugate()
-        states = np.tile(state, (len(ways), 1))
-        states[:, :2] += as_xy(2 * half * ways * self.size(state))
-        states[:, 2:4] += as_xy(np.log(turns / turn))[:, ::-1]
-        if self.space.affine:
-            states[:, 4:] = as_xy(((1 + half) * turn * shear + across * turn.conjugate()) / turns)
-        return states
-
     def bounded(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return states or particles kept near an image of this size, and to shapes that neither fold nor vanish."""
         low, high = _bounds(max(size), self.space.size, self.space.affine, self.space.radius, values.shape[-1])

@@ -1,0 +1,58 @@
+"""Bring a search's candidate near enough for the normals to take over: annealed sampling on coarse features.
+
+The search tries few poses, and a target that was away may have turned and stretched. Coarse features forgive a
+miss of a sixth of its radius, so a few rounds of particles can cover all that.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from .belief import Belief, Sighting
+from .cues.features import features
+from .geometry import as_xy
+from .picture import Picture, as_pairs, lookup
+from .spline import POINTS
+from .window import SIDE, Window, mapped
+
+CELLS = 24
+RINGS = ((1.0, 32), (0.7, 10), (0.3, 6))  # Copies of the outline, by their size and their number of points.
+COUNT, KEPT = 200, 16
+SPREADS = (1.0, 0.7, 0.45, 0.25)  # Of ROUGH, round by round.
+ROUGH = (0.15, 0.15, 0.2, 0.12, 0.1, 0.1)  # Radii, radians, log size and shear.
+COLOUR_WEIGHT = 0.6
+FLAT = 0.1  # Energy for each point. Blank places match nothing.
+_SIZES = np.concatenate([np.full(count, size) for size, count in RINGS])
+_ALONG = np.concatenate([(np.arange(count) + size / 2) / count * POINTS for size, count in RINGS]).astype(int)
+_TO_CELLS = np.array([[CELLS, 0, (CELLS - SIDE) / 2], [0, CELLS, (CELLS - SIDE) / 2], [0, 0, SIDE]]) / SIDE
+
+
+def aligned(sighting: Sighting, belief: Belief, picture: Picture, rng: np.random.Generator) -> Belief:
+    """Return a belief moved to where the picture is most like a sighting of the same shape."""
+    shape, state = belief.shape, belief.state
+    window = Window(picture, shape.frame(state) @ np.linalg.inv(sighting.source))
+    basis = shape.basis[:, _ALONG].copy()
+    basis[1:] *= _SIZES
+    places = mapped(_TO_CELLS @ sighting.source, as_xy(basis[1])).astype(np.float32)[None]
+    wanted = [lookup(planes, places).ravel() for planes in _planes(sighting.window)]
+    tables, to_cells = _planes(window), (_TO_CELLS @ window.inverse)[:2]
+    moving = 6 if shape.space.affine else 4
+    rough = np.array(ROUGH[:moving]) * np.r_[[shape.size(state)] * 2, np.ones(moving - 2)]
+    best = state[None]
+    for spread in SPREADS:
+        states = best[np.arange(COUNT) % len(best)]
+        states[len(best) :, :moving] += spread * rough * rng.standard_normal((COUNT - len(best), moving))
+        places = cv2.transform(as_pairs(shape.coefficients(states) @ basis), to_cells)
+        seen = [lookup(planes, places).reshape(COUNT, -1) for planes in tables]
+        energy = sum(np.einsum("nk,nk->n", each, each) for each in seen) + FLAT * len(_ALONG)
+        scores = sum(each @ pattern for each, pattern in zip(seen, wanted)) / np.sqrt(energy)
+        best = states[np.argsort(-scores)[:KEPT]]
+    return belief.moved(shape.bounded(best[: KEPT // 4].mean(axis=0), picture.size))
+
+
+def _planes(window: Window) -> list[np.ndarray]:
+    """Return eight features as two arrays (CELLS, CELLS, 4), as OpenCV reads four channels at once."""
+    found = features(window.pixels, (CELLS, CELLS))
+    found -= found.mean(axis=(1, 2), keepdims=True)
+    return [cv2.merge(list(found[1:5])), cv2.merge([found[0], *(COLOUR_WEIGHT * found[7:])])]
