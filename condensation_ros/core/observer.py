@@ -44,7 +44,6 @@ class Observation:
     surprise: float  # samples, RMS along the normals, from the predicted outline to the measured one
     rival: np.ndarray | None = None  # (D,) another peak of the posterior, nearly as high
     sighting: Sighting | None = None
-    glanced: bool = False
 
 
 class Observer:
@@ -60,16 +59,17 @@ class Observer:
         fit = refine(likelihood.reading, shape, mode[: len(prior)], prior, step.spread, self.config.shape.deform)
         evidence = contour_evidence(likelihood.reading, fit.offsets)
         measured = Belief(posterior, mode, fit.shape, fit.precision)
-        found = self._conclude(Belief(predicted, expected, shape), measured, fit.state, evidence, step, picture)
-        return replace(found, glanced=True)
+        return self._conclude(Belief(predicted, expected, shape), measured, fit.state, evidence, step, picture)
 
-    def look(self, belief: Belief, picture: Picture, step: Step, count: int, before: Sighting | None) -> Observation:
-        """`before` is where optical flow may start from."""
+    def look(
+        self, belief: Belief, picture: Picture, step: Step, count: int, before: Sighting | None, study: bool = True
+    ) -> Observation:
+        """`before` is where optical flow may start from. Unless told to `study` it, the texture is left out."""
         config, appearance, shape = self.config, self.appearance, belief.shape
         drifted = shape.bounded(step.drift(belief.value), picture.size)
         expected = drifted[: shape.space.size]
         window = appearance.window(picture, shape, expected) if appearance.texture or config.proposals else None
-        response = appearance.texture.respond(window, expected[:2]) if appearance.texture and window else None
+        response = appearance.texture.respond(window, expected[:2]) if study and appearance.texture and window else None
         flowed = follow_flow(before, window) if "flow" in config.proposals and before and window else None
         proposals = [] if flowed is None else [np.concatenate([flowed[:4], expected[4:]])]
         likely = proposals[0] if proposals else expected

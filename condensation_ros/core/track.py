@@ -32,7 +32,7 @@ STRENGTH_RATE = 0.3
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
 SCENERY = 12  # Frames between two copies of what else is in view.
-STUDY, LESSON = 6, 3  # While glancing, frames between two studies of the texture and two lessons for the cues.
+STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
 
 
 class Track:
@@ -127,17 +127,19 @@ class Track:
     def _observe(self, hypothesis: Hypothesis, picture: Picture, step: Step) -> Observation:
         """Glance where that is enough, and otherwise look."""
         observer, count = self._observer, max(self._config.particles // len(self._hypotheses), 2)
+        sure, due = hypothesis.confidence >= STEADY, self._since_texture >= STUDY
 
         def look(belief: Belief) -> Observation:
-            return observer.look(belief, picture, step, count, hypothesis.sighting)
+            return observer.look(
+                belief, picture, step, count, hypothesis.sighting, due or not sure or bool(belief.region)
+            )
 
         found = None
-        steady = hypothesis.confidence >= STEADY and hypothesis.surprise < CALM and not hypothesis.belief.region
-        if steady and self._config.measure.refine:
+        if sure and hypothesis.surprise < CALM and not hypothesis.belief.region and self._config.measure.refine:
             found = observer.glance(hypothesis.belief, picture, step, count)
             if found.surprise > SHAKEN or found.confidence < hypothesis.confidence - DROP:
                 found = None
-            elif self._frames % STUDY == 0:
+            elif due:
                 found = observer.study(found, picture)
         found = found or look(hypothesis.belief)
         if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
@@ -147,12 +149,12 @@ class Track:
     def _learn(self, leader: Hypothesis, found: Observation, picture: Picture) -> None:
         if self._frames % SCENERY == 2 and leader.confidence >= SURE and leader.mass >= SURE and not self._survey:
             self._scenery = Scenery(picture, leader.place)
-        if found.sighting:
-            self._last = found.sighting
+        self._last = found.sighting or self._last
+        if studied := found.sighting and (found.evidence.response or not self._appearance.texture):
             self._appearance.learn_texture(leader.belief, found.evidence, self._since_texture)
             self._since_texture = 0.0
-        # Never in a study's frame, which keeps the costs of frames even.
-        if not found.glanced or self._frames % LESSON == 1:
+        # A lesson waits for a frame with no study, which keeps the costs of frames even.
+        if leader.belief.region or self._since_outline >= (STUDY if studied else LESSON):
             leader.place = Place(
                 self._appearance.learn_outline(picture, leader.belief, found.evidence, self._since_outline)
             )
