@@ -4,8 +4,8 @@ A clip is a folder with a video.* file or a frames/ folder, and with a masks/ fo
 given the first frame's truth alone, and is scored by the code of `condensation evaluate`. The peers need
 opencv-contrib-python.
 
-  scripts/exec python benchmarks/accuracy.py clips/rigid clips/boxes --results scores.json
-  scripts/exec python benchmarks/accuracy.py clips/rigid clips/boxes --results scores.json --trackers default
+  python -m benchmarks.accuracy clips/rigid clips/boxes --results scores.json
+  python -m benchmarks.accuracy clips/rigid clips/boxes --results scores.json --trackers default
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ from __future__ import annotations
 import argparse
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 from condensation_ros import core
 from condensation_ros.core import Status
+from condensation_ros.core.parameters import updated
 from condensation_ros.media.files import write_atomically
 from condensation_ros.media.masks import read_mask_outline
 from condensation_ros.media.scoring import Figures, Truth, mask_files, read_box_truths, read_mask_truths, score
@@ -59,8 +60,8 @@ def start_peer(name: str, image: np.ndarray, outline: np.ndarray) -> Step:
     return step
 
 
-def start_ours(name: str, image: np.ndarray, outline: np.ndarray, seed: int) -> Step:
-    tracker = core.Tracker(replace(load_settings(CONFIG / OURS[name]), seed=seed))
+def start_ours(config: core.Config, image: np.ndarray, outline: np.ndarray) -> Step:
+    tracker = core.Tracker(config)
     tracker.add(image, outline)
 
     def step(image: np.ndarray, stamp: float) -> tuple[np.ndarray, Status]:
@@ -92,11 +93,16 @@ class Clip:
         corners = np.array([[x, y], [x + width - 1, y], [x + width - 1, y + height - 1], [x, y + height - 1]])
         return core.outline_from_box(image, cv2.boundingRect(corners.astype(np.float32))) if snapped else corners
 
-    def score(self, name: str, stride: int, seed: int) -> Figures:
+    def score(self, name: str, stride: int, seed: int, changes: Mapping[str, Any] | None = None) -> Figures:
+        """`changes` are to the settings of one of our trackers."""
         frames = itertools.islice(enumerate(self.video()), 0, None, stride)
         first = next(frames)[1][0]
         outline = self.first_outline(first, snapped=name in OURS)
-        step = start_ours(name, first, outline, seed) if name in OURS else start_peer(name, first, outline)
+        if name in OURS:
+            config = updated(load_settings(CONFIG / OURS[name]), {"seed": seed, **(changes or {})})
+            step = start_ours(config, first, outline)
+        else:
+            step = start_peer(name, first, outline)
         records = {}
         for frame, (image, stamp) in frames:
             outline, status = step(image, stamp)

@@ -20,13 +20,13 @@ from condensation_ros.core import Config, Estimate, Status, Target, Tracker
 from condensation_ros.core.geometry import centroid, outline_error
 from condensation_ros.core.parameters import updated
 from condensation_ros.media.scenes import Scene, make_scene
+from condensation_ros.media.scenes.teaching import taught_target
 
 ON_TARGET = 5.0  # Pixels of outline error.
 MODE_FRAMES, SEARCH_FRAMES = 70, 30  # Modes must be held for the first; a broad prior has the second to settle.
 MIN_MASS = 0.01  # A mode with less is as good as dead.
 PICK_UP_FRAMES = 15
 REGION_95 = 5.991  # Squared Mahalanobis distance that bounds 95% of a Gaussian in two dimensions.
-TRAINING_SEED = 1000  # Targets are taught and models learned on this seed and later ones; tests run on those from 0.
 COVERAGE_FRAMES = 150  # Of each scene, so that none outweighs the others.
 
 
@@ -82,8 +82,7 @@ def precision(seed: int, config: Config) -> Result:
 
 
 def modes(seed: int, config: Config) -> Result:
-    teacher = started(make_scene("triplets", TRAINING_SEED), config)
-    return held_modes(make_scene("triplets", seed), config, teacher.target(0))
+    return held_modes(make_scene("triplets", seed), config, taught_target("triplets"))
 
 
 def occlusion(seed: int, config: Config) -> Result:

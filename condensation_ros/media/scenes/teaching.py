@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ SEARCHED = ("people", "triplets")  # These start with no first outline.
 LEARNED = ("leaf", "dancer", "hand", "people")
 
 
+@cache
 def taught_target(name: str) -> Target:
     """Return the target with its look, and for the paper's scenes with its learned shape and motion."""
     scenes = [make_scene(name, seed) for seed in TRAINING_SEEDS]
