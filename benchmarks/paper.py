@@ -66,7 +66,8 @@ def cell(name: str, results: list[list[float]]) -> str:
         means = [np.mean(each) for each in results]
         return f"{sum(mean < HAND_ERROR for mean in means)} of {len(results)} ({np.median(means):.1f} px)"
     lasted = [held(each) for each in results]
-    return f"{lasted.count(len(results[0]))} of {len(results)} ({np.median(lasted) + 1:.0f} frames)"
+    kept, near = lasted.count(len(results[0])), np.mean(np.less_equal(results, ON_TARGET))
+    return f"{kept} of {len(results)} ({np.median(lasted) + 1:.0f} frames, {near:.0%})"
 
 
 def footage(name: str, seed: int) -> tuple[Scene, list[np.ndarray]]:

@@ -32,6 +32,8 @@ CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the textu
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
 FAINTEST, STRICT = 0.2, 0.45  # The least that counts as usual: in tracking, and for the search's candidates.
 LEAST_VISIBLE = 0.4  # With less of the target on the image, its evidence counts for less.
+CRISP = 0.45  # Usual contour evidence.
+FAINT_SHARE = 0.5
 FADING = 0.75  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
 SOFT_PACE = 1.5  # A soft target's texture changes faster.
 
@@ -59,7 +61,7 @@ class Appearance:
         self.texture = Texture(window) if self.weighs_texture or "texture" in config.proposals else None
         self.region = self.palette = None
         self.usual_contrast = 0.0
-        self._plastic = config.shape.deform and "colour" in config.measure.cues and not len(shape.space.learned)
+        self._plastic = config.shape.deform and "colour" in config.measure.cues and not shape.space.is_learned
         if config.shape.deform and shape.space.closed and self.weighs_texture and "profile" in config.measure.cues:
             self.region = Region.within(picture, as_xy(shape.outline(state)), shape.frame(state))
             self.palette = Palette(self.region.patch.bins, self.region.belonging, self.region.patch.visible)
@@ -68,6 +70,11 @@ class Appearance:
         self.usual_contour = 0.85 * contour_evidence(reading, np.zeros(config.measure.normals)).outline
         self.usual_texture = self._last_texture = USUAL_TEXTURE
         self._lessons, self._best_contour = 0, 0.0
+
+    @property
+    def crisp(self) -> bool:
+        """Whether the outline alone can hold this target. A head's, for one, cannot."""
+        return self.usual_contour >= CRISP
 
     def window(self, picture: Picture, shape: Shape, state: np.ndarray) -> Window:
         return Window(picture, shape.frame(state) @ self._layout)
@@ -78,7 +85,10 @@ class Appearance:
     def level(self, evidence: Evidence, strict: bool = False) -> float:
         """Return the evidence as a share of what this target usually gives. If `strict`, a faint one gets no credit."""
         if evidence.reading:
-            level, share = evidence.outline / max(self.usual_contour, STRICT if strict else FAINTEST), CONTOUR_SHARE
+            level, share = (
+                evidence.outline / max(self.usual_contour, STRICT if strict else FAINTEST),
+                CONTOUR_SHARE if self.crisp else FAINT_SHARE,
+            )
         else:
             level, share = evidence.outline / max(self.usual_contrast, FAINTEST), REGION_SHARE
         if self.weighs_texture:
@@ -112,7 +122,9 @@ class Appearance:
     def learn_texture(self, belief: Belief, evidence: Evidence, interval: float) -> None:
         if self.texture and evidence.response:
             pace = min(interval / FRAME, FASTEST)
-            self.texture.learn(evidence.response, belief.state[:2], pace * (SOFT_PACE if belief.region else 1))
+            self.texture.learn(
+                evidence.response, belief.state[:2], pace * (SOFT_PACE if belief.region or not self.crisp else 1)
+            )
             rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
             self.usual_texture = max(self.usual_texture + rate * (evidence.texture - self.usual_texture), 0.25)
             self._last_texture = evidence.texture

@@ -26,6 +26,7 @@ from .region_pose import RegionLikelihood, follow_region
 from .shape import Shape
 
 TEXTURE_WEIGHT = 0.3  # In the log-likelihood, for each normal, when the texture is as usual.
+FAINT_TEXTURE_WEIGHT = 1.0
 CLIMBERS = 16
 CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this much against the dynamics.
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.
@@ -141,7 +142,12 @@ class Observer:
     def _texture(self, response: Response | None, states: np.ndarray) -> np.ndarray | float:
         if not (response and self.appearance.weighs_texture):
             return 0.0
-        return TEXTURE_WEIGHT * self.config.measure.normals / self.appearance.usual_texture * response.at(states[:, :2])
+        return (
+            (TEXTURE_WEIGHT if self.appearance.crisp else FAINT_TEXTURE_WEIGHT)
+            * self.config.measure.normals
+            / self.appearance.usual_texture
+            * response.at(states[:, :2])
+        )
 
     def _conclude(
         self, predicted: Belief, measured: Belief, state: np.ndarray, evidence: Evidence, step: Step, picture: Picture

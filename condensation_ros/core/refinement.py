@@ -45,7 +45,7 @@ def refine(
     stiffness = 0.5 / spread**2
     pull = stiffness * (prior - start)
     if deform:
-        to_rest, to_last = _stiffness(len(shape.solved))
+        to_rest, to_last = _stiffness(len(shape.solved), shape.space.is_learned)
         stiffness, pull = (
             np.concatenate([stiffness, to_rest + to_last]),
             np.concatenate([pull, -to_rest * shape.solved]),
@@ -65,9 +65,11 @@ def refine(
 
 
 @cache
-def _stiffness(count: int) -> tuple[np.ndarray, np.ndarray]:
+def _stiffness(count: int, is_learned: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return the precisions that hold the tilt and the bends to none, and to their last values."""
-    usual = np.array([(TILT_SIZE, TILT_CHANGE)] * TILTS + [(BEND_SIZE, BEND_CHANGE)] * (count - TILTS))
+    usual = np.array(
+        [(BEND_SIZE if is_learned else TILT_SIZE, TILT_CHANGE)] * TILTS + [(BEND_SIZE, BEND_CHANGE)] * (count - TILTS)
+    )
     return tuple(usual.T**-2.0)
 
 

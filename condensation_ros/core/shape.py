@@ -39,7 +39,8 @@ class ShapeSpace:
             self.template, self.learned = curves[0] + as_complex(centroid(target.outline, self.closed)), curves[1:]
         else:
             self.template = spline.fit_template(target.outline, self.closed)
-        self.affine = kind == "affine" and not len(self.learned)
+        self.is_learned = target.shape is not None  # Then its modes, however few, are how it changes.
+        self.affine = kind == "affine" and not self.is_learned
         self.size = 4 + (2 if self.affine else len(self.learned))
         # Takes a state to x + iy, log scale + i theta, and each q, as pairs of real numbers.
         self.pairing = np.zeros((self.size, 2 * self.size - 4))

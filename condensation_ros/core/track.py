@@ -29,7 +29,6 @@ SURE = 0.85  # With this confidence, another peak is not worth a hypothesis.
 OUSTING = 0.3  # A candidate with this much more confidence replaces the weakest hypothesis.
 SURVEY = 20  # Frames for which a target with no history is still sought elsewhere, once found.
 STRENGTH_RATE = 0.3
-CRISP = 0.45  # Contour evidence. A target that usually gives less, such as a head, needs its texture in each frame.
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
 SCENERY = 12  # Frames between two copies of what else is in view.
@@ -128,7 +127,7 @@ class Track:
     def _observe(self, hypothesis: Hypothesis, picture: Picture, step: Step) -> Observation:
         """Glance where that is enough, and otherwise look."""
         observer, count = self._observer, max(self._config.particles // len(self._hypotheses), 2)
-        sure = hypothesis.confidence >= STEADY and self._appearance.usual_contour >= CRISP
+        sure = hypothesis.confidence >= STEADY and self._appearance.crisp
         due = self._since_texture >= STUDY
 
         def look(belief: Belief) -> Observation:
