@@ -1,0 +1,99 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from image_messages import as_rclpy
+from recordings import camera_info, scene, true_outline, write_bag
+from rig import frames, outline_of
+
+from condensation_ros.cli.main import main
+from condensation_ros.cli.select_editor import Editor
+from condensation_ros.core.geometry import distance_to_curve, outline_error
+from condensation_ros.media.target_file import load_target
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", f"{Path(__file__).parents[2]}:{os.environ.get('PYTHONPATH', '')}")
+    cv2.imwrite("frame.png", scene(0))
+
+
+def drag(editor, *points):
+    places = editor.to_window(np.array(points, float)).round().astype(int).tolist()
+    editor.mouse(cv2.EVENT_LBUTTONDOWN, *places[0])
+    editor.mouse(cv2.EVENT_LBUTTONUP, *places[-1])
+
+
+def test_a_click_a_box_and_a_rough_polygon_each_give_the_outline():
+    editor = Editor(scene(0), closed=True)
+    assert not editor.key("\n")
+    for gesture in ([(70, 70)], [(30, 38), (116, 104)]):
+        drag(editor, *gesture)
+        assert outline_error(editor.outline, true_outline(0)) < 1.5
+    editor.key("p")
+    for corner in true_outline(0) + np.array([[2, 1], [-1, 2], [1, -2], [2, 1]]):
+        drag(editor, corner)
+    editor.key("\n")
+    assert outline_error(editor.outline, true_outline(0)) < 0.8
+    drag(editor, true_outline(0)[2], (130, 66))
+    assert distance_to_curve(np.array([[130, 66]]), editor.outline) < 1
+    editor.key("u")
+    assert editor.key("\n") and outline_error(editor.outline, true_outline(0)) < 0.8
+
+
+def test_a_bags_frame_gives_a_target_with_its_size():
+    write_bag(Path("bag"), {"/cam/image": frames(range(20)), "/cam/camera_info": [camera_info()] * 20})
+    command = ["select", "bag", "--start", "0.49", "--point", "100,76", "--width", "0.2", "--out", "kite.json"]
+    assert main(command) == 0
+    target = load_target("kite.json")
+    assert outline_error(target.outline, true_outline(15)) < 1.5
+    assert np.ptp(target.metric[:, 0]) == pytest.approx(0.2)
+    assert main(command) == 2
+
+
+def test_with_no_display_it_names_the_flags(monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    assert main(["select", "frame.png", "--out", "kite.json"]) == 2
+    assert "--box X,Y,W,H" in capsys.readouterr().err
+
+
+@pytest.mark.ros
+def test_a_live_frame_is_outlined_and_sent_to_the_node(rig):
+    states = rig.listen("state")
+    rig.start({})
+    camera, (image,) = rig.publisher(), frames([0])
+    rig.node.create_timer(0.1, lambda: camera.publish(as_rclpy(image)))
+    topic, node = f"{rig.namespace}/image", f"{rig.namespace}/condensation_tracker"
+    command = rig.run("condensation", "select", "--topic", topic, "--point", "70,70", "--send", node)
+    rig.until(lambda: len(states) > 3 and command.popen.poll() == 0)
+    assert outline_error(outline_of(states[-1]), true_outline(0)) < 1.5
+
+
+def test_a_click_in_a_real_window_saves_a_target(monkeypatch, request):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")) or "QT5" not in cv2.getBuildInformation():
+        pytest.skip("needs Xvfb, xdotool and an OpenCV with windows")
+    screen = subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24"], stdout=subprocess.PIPE, text=True
+    )
+    request.addfinalizer(screen.terminate)
+    monkeypatch.setenv("DISPLAY", ":" + screen.stdout.readline().strip())
+    child = subprocess.Popen(
+        [sys.executable, "-m", "condensation_ros.cli.main", "select", "frame.png", "--out", "kite.json"]
+    )
+    request.addfinalizer(child.kill)
+    x, y = Editor(scene(0), True).to_window(np.array([70, 70])).astype(int)
+    gesture = f"search --onlyvisible --name condensation windowfocus mousemove --window %1 {x} {y} click 1 sleep 0.5 key Return"
+    deadline = time.monotonic() + 40
+    while child.poll() is None and time.monotonic() < deadline:
+        subprocess.run(["xdotool", *gesture.split()], timeout=30)
+        time.sleep(0.5)
+    assert child.poll() == 0
+    assert outline_error(load_target("kite.json").outline, true_outline(0)) < 1.5

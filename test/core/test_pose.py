@@ -1,0 +1,55 @@
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.docking import DISTORTION, MATRIX, SHAPES, SIZE, approach
+from condensation_ros.core import Config, Status
+from condensation_ros.core.geometry import resample
+from condensation_ros.core.pose import Camera, PoseSolver
+
+TURN, POSITION = np.array([0.3, -0.5, 0.2]), np.array([0.1, 0.05, 0.8])
+
+
+def camera(binning=(0, 0), roi=(0, 0, 0, 0), matrix=MATRIX):
+    return Camera.from_calibration(tuple(matrix.ravel()), tuple(DISTORTION), "plumb_bob", SIZE, binning, roi)
+
+
+def view(shape, corner=(0, 0), binning=1, status=Status.TRACKING):
+    flat = resample(shape, 256)
+    pixels = cv2.projectPoints(np.pad(flat, ((0, 0), (0, 1))), TURN, POSITION, MATRIX, DISTORTION)[0][:, 0]
+    outline = (pixels - corner + 0.5) / binning - 0.5
+    return SimpleNamespace(outline=outline, template=500 * flat, status=status, stamp=0.0)
+
+
+@pytest.mark.parametrize(("binning", "roi"), [(1, (0, 0, 0, 0)), (2, (0, 0, 0, 0)), (2, (200, 100, 400, 300))])
+def test_the_pose_is_right_with_distortion_binning_and_a_region(binning, roi):
+    # The true outline may start anywhere and wind either way.
+    solver = PoseSolver(np.roll(SHAPES["arrow"][::-1], 3, axis=0))
+    pose = solver.solve(view(SHAPES["arrow"], roi[:2], binning), camera((binning, binning), roi))
+    assert pose.position == pytest.approx(POSITION, abs=0.002)
+    assert cv2.Rodrigues(pose.rotation)[0].ravel() == pytest.approx(TURN, abs=0.02)
+    assert np.linalg.eigvalsh(pose.covariance).min() > 0
+
+
+def test_symmetry_is_told_and_a_circles_spin_is_unknown():
+    circle = 0.1 * np.column_stack([f(np.linspace(0, 2 * np.pi, 200, endpoint=False)) for f in (np.cos, np.sin)])
+    assert "180 degrees" in PoseSolver(SHAPES["rectangle"]).caveat and not PoseSolver(SHAPES["arrow"]).caveat
+    pose = PoseSolver(circle).solve(view(circle), camera())
+    assert pose.position == pytest.approx(POSITION, abs=0.02)
+    assert pose.ambiguous and np.trace(pose.covariance[3:, 3:]) > 3
+
+
+def test_there_is_no_pose_for_an_unseen_target_another_shape_or_no_calibration():
+    with pytest.raises(ValueError, match="COASTING"):
+        PoseSolver(SHAPES["arrow"]).solve(view(SHAPES["arrow"], status=Status.COASTING), camera())
+    with pytest.raises(ValueError, match="no view of"):
+        PoseSolver(SHAPES["rectangle"]).solve(view(SHAPES["arrow"]), camera())
+    with pytest.raises(ValueError, match="calibrat"):
+        camera(matrix=0 * MATRIX)
+
+
+@pytest.mark.slow
+def test_a_rendered_approach_gives_range_and_bearing():
+    assert (approach("arrow", 0, Config()) < [0.02, 0.3]).all(axis=1).mean() >= 0.95
