@@ -28,8 +28,8 @@ _ALONG = np.concatenate([(np.arange(count) + size / 2) / count * POINTS for size
 _TO_CELLS = np.array([[CELLS, 0, (CELLS - SIDE) / 2], [0, CELLS, (CELLS - SIDE) / 2], [0, 0, SIDE]]) / SIDE
 
 
-def aligned(sighting: Sighting, belief: Belief, picture: Picture, rng: np.random.Generator) -> Belief:
-    """Return a belief moved to where the picture is most like a sighting of the same shape."""
+def aligned(sighting: Sighting, belief: Belief, picture: Picture, rng: np.random.Generator) -> tuple[Belief, float]:
+    """Return a belief moved to where the picture is most like a sighting of the same shape, and the correlation."""
     shape, state = belief.shape, belief.state
     window = Window(picture, shape.frame(state) @ np.linalg.inv(sighting.source))
     basis = shape.basis[:, _ALONG].copy()
@@ -48,7 +48,8 @@ def aligned(sighting: Sighting, belief: Belief, picture: Picture, rng: np.random
         energy = sum(np.einsum("nk,nk->n", each, each) for each in seen) + FLAT * len(_ALONG)
         scores = sum(each @ pattern for each, pattern in zip(seen, wanted)) / np.sqrt(energy)
         best = states[np.argsort(-scores)[:KEPT]]
-    return belief.moved(shape.bounded(best[: KEPT // 4].mean(axis=0), picture.size))
+    likeness = float(scores.max() / (np.linalg.norm(wanted) + 1e-6))
+    return belief.moved(shape.bounded(best[: KEPT // 4].mean(axis=0), picture.size)), likeness
 
 
 def _planes(window: Window) -> list[np.ndarray]:

@@ -9,7 +9,7 @@ from .config import MotionConfig
 from .dynamics import Dynamics, Step
 from .target import MotionModel
 
-MODE_RATE = 7.5  # Times motion.morph: standard deviations a second along a learned mode with no learned motion.
+MODE_RATE = 10.0  # Times motion.morph: standard deviations a second along a learned mode with no learned motion.
 
 
 class Motion:

@@ -25,7 +25,7 @@ from .refinement import refine
 from .region_pose import RegionLikelihood, follow_region
 from .shape import Shape
 
-TEXTURE_WEIGHT = 0.3  # In the log-likelihood, for each normal, when the texture is as usual.
+TEXTURE_WEIGHT = 0.4  # In the log-likelihood, for each normal, when the texture is as usual.
 FAINT_TEXTURE_WEIGHT = 1.0
 CLIMBERS = 16
 CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this much against the dynamics.

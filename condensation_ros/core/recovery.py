@@ -1,10 +1,9 @@
-"""From the search's candidates to new hypotheses. The work comes in steps of about the cost of one full look."""
+"""From the search's candidates to new hypotheses, in small steps, so that each frame does a bounded share."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,21 +15,17 @@ from .picture import Picture
 from .scenery import Scenery
 from .search import Search
 
+# About what each step costs, in steady frames. The core has no clock, so that runs repeat.
+BUDGET, LOOK, SEARCH, ALIGN, PREPARE = 3.6, 2.2, 1.8, 1.3, 0.4
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
 REFUSALS = 4  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
-PROMISING = 0.4  # From this level of evidence a candidate is tried again from where it settled,
-TRIES, BETTER = 2, 0.03  # until so many tries running have not bettered it by this much,
-PLAIN = 0.92  # or it reaches this level.
-FOUND = 0.62  # The level that then makes it a hypothesis.
-CHANGE_COST, MOST_NEEDED = 0.5, 0.8
-
-
-@dataclass(frozen=True, eq=False)
-class _Lead:
-    belief: Belief
-    level: float = 0.0
-    tries: int = TRIES
+ALIKE = 0.45  # The correlation after alignment that is worth verifying.
+PROMISING = 0.45  # From this level of evidence a candidate is tried again from where it settled,
+TRIES, BETTER = 1, 0.03  # until so many tries running have not bettered it by this much,
+PLAIN = 0.9  # or it reaches this level.
+FOUND = 0.58  # The level that then makes it a hypothesis.
+CHANGE_COST, MOST_NEEDED = 0.5, 0.8  # More, for each unit of change in log size and shear; but no more than this.
 
 
 class Recovery:
@@ -42,51 +37,77 @@ class Recovery:
         self._observer, self._last, self._scenery = observer, last, scenery
         self._search = Search(last, taught, size)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
-        self._lead: _Lead | None = None
+        self._found: list[Observation] = []
+        self._steps, self._next_cost = self._work(), 0.0
 
-    def step(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> Observation | None:
-        """Search, or verify what the search found: apart from the `held` places, and in reach of a `coasting` one."""
-        if (lead := self._lead) is None:
-            self._lead = self._find(picture, held, coasting)
-            return None
-        found = self._observer.verify(lead.belief, picture)
-        level, place, self._lead = (
-            self._observer.appearance.level(found.evidence, strict=True),
-            Place(found.measured),
-            None,
-        )
-        if max(level, lead.level) < PROMISING or place.among(held):
-            return None
-        if level > lead.level + BETTER and level < PLAIN:
-            self._lead = _Lead(found.measured, level)
-        elif lead.tries > 1 and level < PLAIN:
-            self._lead = _Lead(
-                found.measured if level > lead.level - BETTER else lead.belief, lead.level, lead.tries - 1
-            )
-        elif level >= max(self._needed(found.measured), lead.level - 2 * BETTER) and not (
-            self._scenery and self._scenery.shows(picture, place)
-        ):
-            return found
-        return None
+    def run(
+        self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None, looks: int
+    ) -> list[Observation]:
+        """Return what this frame's share finds: apart from the `held` places, and in reach of a `coasting` one.
 
-    def _needed(self, belief: Belief) -> float:
-        """A lookalike can be scaled and sheared to fit. So the more a candidate differs from the last sighting, the more it must show."""
-        if self._scenery is None:
-            return FOUND
-        change = (belief.state - self._last.belief.state)[3 : 6 if belief.shape.space.affine else 4]
-        return min(FOUND + CHANGE_COST * float(np.linalg.norm(change)), MOST_NEEDED)
+        The frame has already cost so many `looks`.
+        """
+        self._picture, self._held, self._coasting, self._found = picture, list(held), coasting, []
+        spent = 0.0
+        while not spent or spent + self._next_cost <= BUDGET - LOOK * looks:
+            spent += self._next_cost
+            self._next_cost = next(self._steps)
+        return self._found
 
-    def _find(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> _Lead | None:
-        for sighting, belief in self._search.candidates(picture, coasting.belief.state[:2] if coasting else None):
-            if coasting:
+    def close(self) -> None:
+        """Free the search at once. Its steps refer back to it, so it would otherwise wait for the collector."""
+        self._steps.close()
+
+    def _work(self) -> Generator[float, None, None]:
+        """Search, align and verify without end. The cost of each step is yielded before it is taken."""
+        while True:
+            job = self._search.next_job(self._coasting.belief.state[:2] if self._coasting else None)
+            for pose in self._search.unprepared(job):
+                yield PREPARE
+                self._search.prepare(job, pose)
+            yield SEARCH
+            if (belief := self._first_allowed(self._search.candidates(job, self._picture))) is None:
+                continue
+            yield ALIGN
+            belief, likeness = aligned(job.sighting, belief, self._picture, self._observer.rng)
+            if likeness >= ALIKE:
+                yield from self._verify(belief)
+
+    def _first_allowed(self, candidates: Iterable[Belief]) -> Belief | None:
+        for belief in candidates:
+            if coasting := self._coasting:
                 reach = GATE + 2 * self._observer.config.motion.speed * coasting.unseen
                 if abs(complex(*belief.state[:2]) - coasting.place.centre) > reach * coasting.place.radius:
                     continue
             if self._refused and belief.shape.apart(np.array(self._refused), belief.state).min() < REFUSED_WITHIN:
                 continue
-            if not Place(belief).among(held):
+            if not Place(belief).among(self._held):
                 self._refused.append(belief.state)
-                return _Lead(aligned(sighting, belief, picture, self._observer.rng))
+                return belief
         if self._refused:
             self._refused.popleft()
         return None
+
+    def _verify(self, belief: Belief) -> Iterator[float]:
+        best, failures = 0.0, 0
+        while failures < TRIES and best < PLAIN:
+            yield LOOK
+            found = self._observer.verify(belief, self._picture)
+            level, place = self._observer.appearance.level(found.evidence, strict=True), Place(found.measured)
+            if max(level, best) < PROMISING or place.among(self._held):
+                return
+            failures = 0 if level > best + BETTER else failures + 1
+            if level > best - BETTER:
+                belief, best = found.measured, max(level, best)
+        if level >= max(self._needed(found.measured), best - 2 * BETTER) and not (
+            self._scenery and self._scenery.shows(self._picture, place)
+        ):
+            self._held.append(place)
+            self._found.append(found)
+
+    def _needed(self, belief: Belief) -> float:
+        """A lookalike can be scaled and sheared to fit, so a candidate that has changed more must show more."""
+        if self._scenery is None:
+            return FOUND
+        change = (belief.state - self._last.belief.state)[3 : 6 if belief.shape.space.affine else 4]
+        return min(FOUND + CHANGE_COST * float(np.linalg.norm(change)), MOST_NEEDED)

@@ -16,9 +16,9 @@ from .cues.contour import Reading
 from .shape import TILTS, Shape
 
 REACH = 8  # Samples.
-WIDTHS = (2.5, 1.4, 0.9)  # Samples: how far a vote may be from the outline, round by round.
+WIDTHS = (3.0, 1.5, 1.0)  # Samples: how far a vote may be from the outline, round by round.
 VOTE_ERROR = 0.7  # Samples, for a perfect score.
-TILT_SIZE, TILT_CHANGE = 0.15, 0.02  # Radii: the usual tilt, and its usual change in a frame.
+TILT_SIZE, TILT_CHANGE = 0.07, 0.02  # Radii: the usual tilt, and its usual change in a frame.
 BEND_SIZE, BEND_CHANGE = 0.01, 0.004  # Likewise, for a rigid object's bends.
 
 

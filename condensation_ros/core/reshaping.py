@@ -15,12 +15,12 @@ from .cues.contour import Reading
 from .shape import Shape
 from .spline import POINTS
 
-REACH = 3.0  # Samples from the outline within which a step draws it.
-CLEAR = 0.4  # The colour cue's score for a clear step.
+REACH = 3.5  # Samples from the outline within which a step draws it.
+CLEAR = 0.35  # The colour cue's score for a clear step.
 SLACK = 0.5  # Samples of misfit that are left alone.
 PULL = 0.3  # Share of the misfit made good in a frame,
 FASTEST = 0.5  # up to this many samples.
-RETURN = 0.003  # Share of the way back to the taught form in a frame.
+RETURN = 0.005  # Share of the way back to the taught form in a frame.
 EVENING = 0.1  # Share of its roughness that the change loses in a frame.
 WIDTH = 0.7  # Of one normal's influence, in gaps between normals.
 

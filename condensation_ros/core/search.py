@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -27,12 +27,12 @@ LONGEST = 14.0  # or fewer, if its farthest point would lie beyond this.
 TURNS, BATCH = 20, 7  # Angles in a full circle, and poses tried in one frame.
 SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last one.
 SMALLEST = 6.0  # Pixels of radius.
-FAR = 3
+COARSER = 1.4
+FAR = 4  # One job in so many tries every size and angle; the others, what is likely.
 WEAKEST = 0.25  # Correlation of a candidate.
 COLOUR_WEIGHT = 0.4
 INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
-NEAR_TURN, NEAR_SIZE, NEAR_SHEAR = 0.3, 0.14, 0.12
-NEAR_BATCHES = 5
+NEAR, NEAR_BATCHES = (0.3, 0.14, 0.12, 0.12), 4  # Likely changes of angle, log size and shear while hidden.
 _ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
 _GRID = (np.dstack(np.meshgrid(*(np.arange(SAMPLES * side) for side in TILE))).astype(np.float32) + 0.5) / SAMPLES - 0.5
 _HALF = int(LONGEST * 1.3) + 1
@@ -41,7 +41,7 @@ Pose = tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class _Job:
+class Job:
     sighting: Sighting
     zoom: float  # log size, from the sighting's
     poses: Sequence[Pose]
@@ -56,22 +56,24 @@ class Search:
         self._near, self._far = self._jobs(near=True), self._jobs(near=False)
         self._count = 0
 
-    def candidates(self, picture: Picture, around: np.ndarray | None) -> Iterator[tuple[Sighting, Belief]]:
-        """Do one share of the work, and give the peaks, best first.
-
-        With a place (2,) to look `around`, only likely poses are tried, and only there.
-        """
+    def next_job(self, around: np.ndarray | None) -> Job:
+        """With a place (2,) to look `around`, only likely poses are tried, and only there."""
         self._count += 1
         job = next(self._near if around is not None or self._count % FAR else self._far)
-        pitch = _pitch(job.sighting) * math.exp(job.zoom)
-        corner = (job.centre if around is None else around) - pitch * (np.array(TILE) - 1) / 2
+        return job if around is None else replace(job, centre=around)
+
+    def unprepared(self, job: Job) -> list[Pose]:
+        return [pose for pose in job.poses if (job.sighting, pose) not in self._spectra]
+
+    def candidates(self, job: Job, picture: Picture) -> Iterator[Belief]:
+        """Give the peaks in a prepared job's tile, best first."""
+        pitch = self._pitch(job.sighting) * math.exp(job.zoom)
+        corner = job.centre - pitch * (np.array(TILE) - 1) / 2
         frame = np.array([[pitch, 0, corner[0]], [0, pitch, corner[1]]])
         planes = _planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
         spectrum = _transformed(planes)
-        matches = np.array(
-            [_inverse((spectrum * self._spectrum(job.sighting, pose)).sum(axis=0)) for pose in job.poses]
-        )
-        width = 2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / _pitch(job.sighting)) + 3
+        matches = np.array([_inverse((spectrum * self._spectra[job.sighting, pose]).sum(axis=0)) for pose in job.poses])
+        width = 2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / self._pitch(job.sighting)) + 3
         scores = matches.max(axis=0) / _contrast(planes, width)
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
         for peak in np.argsort(-scores[rows, columns])[:12]:
@@ -79,17 +81,16 @@ class Search:
             state = _posed(job.sighting, job.poses[int(matches[:, row, column].argmax())])
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
             if (state[:2] >= 0).all() and (state[:2] < self.size).all():
-                yield job.sighting, job.sighting.belief.moved(state)
+                yield job.sighting.belief.moved(state)
 
-    def _jobs(self, near: bool) -> Iterator[_Job]:
+    def _jobs(self, near: bool) -> Iterator[Job]:
         """Give jobs without end: the likely poses, or else every size and angle, the least changed first."""
         last, taught = self._last, self._taught
         if near:
-            changes = np.random.default_rng(0).standard_normal((NEAR_BATCHES * BATCH // 2 + 1, 4))
-            changes = np.vstack([np.zeros(4), changes, -changes]) * [NEAR_TURN, NEAR_SIZE, NEAR_SHEAR, NEAR_SHEAR]
-            changes = changes[np.argsort(np.linalg.norm(changes / changes.std(axis=0), axis=1))]
-            plans = [(last, 0.0, changes[batch::NEAR_BATCHES][:BATCH]) for batch in range(NEAR_BATCHES)]
-            plans += [(taught, last.belief.state[3] - taught.belief.state[3], changes[:BATCH])]
+            changes = np.random.default_rng(0).standard_normal((NEAR_BATCHES, BATCH // 2, 4)) * NEAR
+            batches = [[(0, 0, 0, 0), *each, *-each] for each in changes]
+            plans = [(last, 0.0, batch) for batch in batches]
+            plans += [(taught, last.belief.state[3] - taught.belief.state[3], batches[0])]
         else:
             batches = [[(angle, 0, 0, 0) for angle in _ANGLES[at : at + BATCH]] for at in range(0, TURNS, BATCH)]
             order = sorted(
@@ -102,49 +103,50 @@ class Search:
                 if not step or SMALLEST <= radius * SIZE_STEP**step <= min(self.size) * 0.6
             ]
         for sighting, zoom, poses in itertools.cycle(plans):
-            for centre in self._tiles(_pitch(sighting) * math.exp(zoom)):
-                yield _Job(sighting, zoom, [tuple(pose) for pose in poses], centre)
+            for centre in self._tiles(self._pitch(sighting) * math.exp(zoom)):
+                yield Job(sighting, zoom, [tuple(pose) for pose in poses], centre)
 
     def _tiles(self, pitch: float) -> np.ndarray:
         """Return the centres (n, 2) of overlapping tiles that cover the image, nearest the target first."""
         axes = []
         for side, cells in zip(self.size, TILE):
-            count = 1 if side <= cells * pitch else math.ceil((side / pitch - 2 * RADIUS) / (cells - 2 * RADIUS))
+            count = 1 if side <= cells * pitch + 1 else math.ceil((side / pitch - 2 * RADIUS) / (cells - 2 * RADIUS))
             axes.append(np.linspace(cells * pitch / 2, side - cells * pitch / 2, count) if count > 1 else [side / 2])
         centres = np.array(list(itertools.product(*axes)))
         return centres[np.argsort(np.linalg.norm(centres - self._last.belief.state[:2], axis=1))]
 
-    def _spectrum(self, sighting: Sighting, pose: Pose) -> np.ndarray:
-        """Return the conjugate spectrum of the target's look in a pose, with zero mean and unit norm."""
-        if (sighting, pose) not in self._spectra:
-            shape, state, side = sighting.belief.shape, _posed(sighting, pose), 2 * _HALF + 1
-            state[:2] = 0
-            pitch = _pitch(sighting) / SAMPLES
-            corner = -pitch * (SAMPLES * side - 1) / 2
-            frame = np.array([[pitch, 0, corner], [0, pitch, corner], [0, 0, 1]])
-            source = sighting.source @ np.linalg.inv(shape.frame(state)) @ frame
-            pixels = cv2.warpAffine(
-                sighting.window.pixels,
-                source[:2],
-                (SAMPLES * side,) * 2,
-                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-            outline = np.round(as_xy(shape.outline(state)) / _pitch(sighting) + _HALF).astype(np.int32)
-            mask = cv2.dilate(cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1), np.ones((3, 3), np.uint8))
-            mask -= (1 - INTERIOR) * cv2.erode(mask, np.ones((5, 5), np.uint8))
-            planes = _planes(pixels, (side, side))
-            planes = (planes - (planes * mask).sum(axis=(1, 2), keepdims=True) / (mask.sum() + 1e-6)) * mask
-            padded = np.zeros((len(planes), TILE[1], TILE[0]), np.complex64)
-            padded[:, :side, :side] = planes / (np.linalg.norm(planes) * np.sqrt(mask.sum()) + 1e-6)
-            self._spectra[sighting, pose] = _transformed(np.roll(padded, (-_HALF, -_HALF), axis=(1, 2))).conj()
-        return self._spectra[sighting, pose]
+    def _pitch(self, sighting: Sighting) -> float:
+        """Return the pixels in a cell, for a target of the sighting's size."""
+        shape, state = sighting.belief.shape, sighting.belief.state
+        pitch = max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3])
+        # Slightly larger cells are worth it if one tile then spans the image.
+        spanning = sorted(side / cells for side, cells in zip(self.size, TILE))
+        return max(each for each in (pitch, *spanning) if each <= COARSER * pitch)
 
-
-def _pitch(sighting: Sighting) -> float:
-    """Pixels in a cell, for a target of the sighting's size."""
-    shape, state = sighting.belief.shape, sighting.belief.state
-    return max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3])
+    def prepare(self, job: Job, pose: Pose) -> None:
+        """Work out the conjugate spectrum of the target's look in a pose, with zero mean and unit norm."""
+        sighting = job.sighting
+        shape, state, side = sighting.belief.shape, _posed(sighting, pose), 2 * _HALF + 1
+        state[:2] = 0
+        pitch = self._pitch(sighting) / SAMPLES
+        corner = -pitch * (SAMPLES * side - 1) / 2
+        frame = np.array([[pitch, 0, corner], [0, pitch, corner], [0, 0, 1]])
+        source = sighting.source @ np.linalg.inv(shape.frame(state)) @ frame
+        pixels = cv2.warpAffine(
+            sighting.window.pixels,
+            source[:2],
+            (SAMPLES * side,) * 2,
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        outline = np.round(as_xy(shape.outline(state)) / self._pitch(sighting) + _HALF).astype(np.int32)
+        mask = cv2.dilate(cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1), np.ones((3, 3), np.uint8))
+        mask -= (1 - INTERIOR) * cv2.erode(mask, np.ones((5, 5), np.uint8))
+        planes = _planes(pixels, (side, side))
+        planes = (planes - (planes * mask).sum(axis=(1, 2), keepdims=True) / (mask.sum() + 1e-6)) * mask
+        padded = np.zeros((len(planes), TILE[1], TILE[0]), np.complex64)
+        padded[:, :side, :side] = planes / (np.linalg.norm(planes) * np.sqrt(mask.sum()) + 1e-6)
+        self._spectra[sighting, pose] = _transformed(np.roll(padded, (-_HALF, -_HALF), axis=(1, 2))).conj()
 
 
 def _posed(sighting: Sighting, pose: Pose) -> np.ndarray:

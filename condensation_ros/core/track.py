@@ -70,8 +70,8 @@ class Track:
 
     def lose(self, saved: bool = False) -> None:
         """Drop every hypothesis, and search the whole image. `saved` is for a look learned from a stored view."""
-        self._hypotheses, self._recovery, self._survey, self.strength = [], None, SURVEY, 0.0
-        self._scenery = None
+        self._hypotheses, self._scenery, self._survey, self.strength = [], None, SURVEY, 0.0
+        self._end_search()
         if saved:
             state, space = self._taught.belief.state.copy(), self._taught.belief.shape.space
             state[:2] = space.centre.real, space.centre.imag
@@ -102,7 +102,7 @@ class Track:
         if leader and (rival := observations[leader].rival) is not None and GLIMPSED <= leader.confidence < SURE:
             self._adopt(leader.belief.moved(rival), RIVAL_MASS, 0.0)
         if leader and leader.seen and not self._survey:
-            self._recovery = None
+            self._end_search()
         elif not leader or (config.recover and (self._survey or leader.misses > 1)):
             self._seek(picture, taken)
         normalised(self._hypotheses)
@@ -167,10 +167,13 @@ class Track:
         )
         coasting = self._hypotheses[0] if self.status is Status.COASTING and not self._survey else None
         held = [*taken, *(each.place for each in self._hypotheses if each.confidence >= ENOUGH)]
-        for _ in range(1 if self._hypotheses else 2):
-            if found := self._recovery.step(picture, held, coasting):
-                held.append(Place(found.measured))
-                self._adopt(found.measured, FOUND_MASS, found.confidence)
+        for found in self._recovery.run(picture, held, coasting, len(self._hypotheses)):
+            self._adopt(found.measured, FOUND_MASS, found.confidence)
+
+    def _end_search(self) -> None:
+        if self._recovery:
+            self._recovery.close()
+        self._recovery = None
 
     def _adopt(self, belief: Belief, share: float, confidence: float) -> None:
         hypotheses = self._hypotheses
@@ -191,4 +194,5 @@ class Track:
 
         for each in self._hypotheses:
             each.place, each.sighting = Place(each.belief.moved(rescaled(each.belief))), None
-        self._last, self._recovery, self._scenery = self._last.moved(rescaled(self._last.belief)), None, None
+        self._last, self._scenery = self._last.moved(rescaled(self._last.belief)), None
+        self._end_search()

@@ -13,9 +13,9 @@ from .edges import Edges
 from .lines import Lines
 from .profile import Profile
 
-LEARNING_RATE = 0.04
+LEARNING_RATE = 0.03
 DOUBTFUL, DOUBTFUL_RATE = 0.3, 0.2  # A normal that scores less is probably hidden, and learns this much as fast.
-REVIEW_RATE = 0.05
+REVIEW_RATE = 0.06
 LEAST_MERIT = 0.03
 FASTEST = 0.3  # No one frame replaces more of what a cue knows.
 _AROUND = np.array([[-1], [0], [1]])

@@ -7,7 +7,7 @@ import numpy as np
 from .lines import MARGIN, Lines, band
 
 NOISE_ENERGY = 5.0  # Of compressed slopes: a blank line matches nothing.
-ANCHOR = 0.45  # The taught profile's lasting share, without which profiles drift off the outline.
+ANCHOR = 0.4  # The taught profile's lasting share, without which profiles drift off the outline.
 _WIDTH = 2 * MARGIN + 1
 _TAPER = np.cos(np.arange(-MARGIN, MARGIN + 1) / (MARGIN + 1) * np.pi / 2).astype(np.float32)
 _KERNEL = tuple(_TAPER.tolist())
