@@ -32,9 +32,10 @@ CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the textu
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
 FAINTEST, STRICT = 0.2, 0.45  # The least that counts as usual: in tracking, and for the search's candidates.
 LEAST_VISIBLE = 0.4  # With less of the target on the image, its evidence counts for less.
-CRISP = 0.45  # Usual contour evidence.
-FAINT_SHARE = 0.5
-FADING = 0.75  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
+CRISP = 0.42  # Usual contour evidence.
+FAINT_BAND = (0.05, 0.85)
+FAINT_SHARE = 0.6
+FADING = 0.7  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
 SOFT_PACE = 1.5  # A soft target's texture changes faster.
 
 
@@ -94,10 +95,12 @@ class Appearance:
         if self.weighs_texture:
             texture = evidence.texture if evidence.response else self._last_texture
             level = share * min(level, 1.2) + (1 - share) * min(texture / self.usual_texture, 1.2)
+            if strict and not evidence.reading:  # A region will find some patch of the right colours anywhere.
+                level = min(level, texture / max(self.usual_texture, STRICT))
         return level * min(evidence.visible / LEAST_VISIBLE, 1)
 
     def confidence(self, evidence: Evidence) -> float:
-        low, high = CONTOUR_BAND if evidence.reading else REGION_BAND
+        low, high = (CONTOUR_BAND if self.crisp else FAINT_BAND) if evidence.reading else REGION_BAND
         return min(max((self.level(evidence) - low) / (high - low), 0), 1)
 
     def learn_outline(self, picture: Picture, belief: Belief, evidence: Evidence, interval: float) -> Belief:

@@ -29,6 +29,12 @@ class Belief:
         value = np.concatenate([state, np.zeros(len(state))])
         return replace(self, particles=Particles.at(value), value=value, precision=None)
 
+    def placed_as(self, other: Belief) -> Belief:
+        """Return this belief with another's position, velocity and spread."""
+        value, moving = self.value.copy(), [0, 1, len(self.state), len(self.state) + 1]
+        value[moving] = other.value[moving]
+        return replace(self, value=value, particles=other.particles.moved(other.particles.values + value - other.value))
+
 
 @dataclass(frozen=True, eq=False)
 class Sighting:

@@ -15,8 +15,9 @@ from .picture import Picture
 from .scenery import Scenery
 from .search import Search
 
-# About what each step costs, in steady frames. The core has no clock, so that runs repeat.
-BUDGET, LOOK, SEARCH, ALIGN, PREPARE = 3.6, 2.2, 1.8, 1.3, 0.4
+BUDGET = 3.6  # Of the target's own tracking frames.
+# About what each step costs, in glances. The core has no clock, so that runs repeat.
+LOOK, SEARCH, ALIGN, PREPARE = 2.2, 1.8, 1.3, 0.4
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
 REFUSALS = 4  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
@@ -24,8 +25,8 @@ ALIKE = 0.45  # The correlation after alignment that is worth verifying.
 PROMISING = 0.45  # From this level of evidence a candidate is tried again from where it settled,
 TRIES, BETTER = 1, 0.03  # until so many tries running have not bettered it by this much,
 PLAIN = 0.9  # or it reaches this level.
-FOUND = 0.58  # The level that then makes it a hypothesis.
-CHANGE_COST, MOST_NEEDED = 0.5, 0.8  # More, for each unit of change in log size and shear; but no more than this.
+FOUND = 0.53  # The level that then makes it a hypothesis.
+CHANGE_COST, MOST_NEEDED = 0.6, 0.8  # More, for each unit of change in log size and shear; but no more than this.
 
 
 class Recovery:
@@ -38,6 +39,7 @@ class Recovery:
         self._search = Search(last, taught, size)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
         self._found: list[Observation] = []
+        self._budget = BUDGET * (1 if observer.appearance.crisp and not last.belief.region else LOOK)
         self._steps, self._next_cost = self._work(), 0.0
 
     def run(
@@ -49,7 +51,7 @@ class Recovery:
         """
         self._picture, self._held, self._coasting, self._found = picture, list(held), coasting, []
         spent = 0.0
-        while not spent or spent + self._next_cost <= BUDGET - LOOK * looks:
+        while not spent or spent + self._next_cost <= self._budget - LOOK * looks:
             spent += self._next_cost
             self._next_cost = next(self._steps)
         return self._found

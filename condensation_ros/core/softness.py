@@ -22,10 +22,12 @@ from .region import Region
 
 # One that has long been rigid is more probably hidden than soft, so each limit moves from its first value to its second.
 AGEING = 15.0  # Frames.
+FAINT_AGE = 5  # A faint outline never proves a target rigid, so it gets no older than this.
 FIT = (0.82, 0.6)  # Below this fit a target is soft,
-GLIMPSE = (-0.2, 0.35)  # if its outline still has this much confidence,
+GLIMPSE = (-0.2, 0.25)  # if its outline still has this much confidence,
 DISTINCT = (0.2, 0.6)  # its colours usually have this much contrast,
-INTACT = (0.5, 0.8)  # and this share of that is there now.
+INTACT = (0.45, 0.7)  # and this share of that is there now.
+FAILING = 0.6  # With less confidence the rigid shape is failing, however well a part of it fits.
 WEAK = 0.42  # Contour evidence. With more, a target is rigid whatever its fit.
 AGAIN = 0.08  # How far above the limit the rigid shape must fit, for a soft target to be rigid again.
 RATE = 0.3  # At which both follow a frame's.
@@ -37,7 +39,7 @@ class Softness:
         self._observer, self._appearance = observer, observer.appearance
         self._shape = self._appearance.taught.belief.shape  # The last rigid one.
         self._fit = self._strength = 1.0
-        self._frames = self._age = 0  # in all, and while rigid
+        self._frames, self._age = 0, 0.0  # in all, and while rigid
 
     def _limit(self, limits: tuple[float, float]) -> float:
         young, old = limits
@@ -57,13 +59,14 @@ class Softness:
             return self._stiffened(found, picture) if self._frames % RETRY == 0 else found
         if not lately_seen:
             return found
-        first, self._age = self._frames == 1, self._age + 1
+        first, self._age = self._frames == 1, min(self._age + 1, math.inf if self._appearance.crisp else FAINT_AGE)
         self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
         if found.evidence.outline > WEAK:
             self._fit += (FIT[0] - self._fit) * (1 if first else RATE)
             return found
         self._fit += (_fit(found.evidence) - self._fit) * (1 if first else RATE)
-        if self._fit > self._limit(FIT) or self._strength > WEAK or found.confidence < self._limit(GLIMPSE):
+        fits = (self._fit > self._limit(FIT) or self._strength > WEAK) and found.confidence > FAILING
+        if fits or found.confidence < self._limit(GLIMPSE):
             return found
         if self._appearance.usual_contrast < self._limit(DISTINCT):
             return found

@@ -13,7 +13,7 @@ from .belief import Belief
 from .config import Config
 from .dynamics import Step
 from .estimate import Estimate, Status
-from .modes import ENOUGH, GLIMPSED, Hypothesis, Place, normalised, reweighed
+from .modes import ENOUGH, GLIMPSED, SEEN, Hypothesis, Place, normalised, reweighed
 from .motion import Motion
 from .observer import Observation, Observer
 from .picture import Picture
@@ -31,6 +31,7 @@ SURVEY = 20  # Frames for which a target with no history is still sought elsewhe
 STRENGTH_RATE = 0.3
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
+LATELY = 4  # Frames. A target that is unseen for longer is not tried as a soft one.
 SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
 
@@ -121,6 +122,8 @@ class Track:
             belief = found.predicted
             cloud = belief.particles.moved(belief.shape.bounded(belief.particles.values, picture.size))
             place, hypothesis.sighting = Place(replace(belief, particles=cloud)), None
+        elif confidence < SEEN and self._config.recover and not found.measured.region:
+            place = Place(found.predicted.placed_as(found.measured))  # A glimpse would distort the shape.
         hypothesis.advance(place, confidence, found.surprise, interval)
         return found
 
@@ -145,7 +148,7 @@ class Track:
         found = found or look(hypothesis.belief)
         if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
             return found
-        return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= 2, look)
+        return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= LATELY, look)
 
     def _learn(self, leader: Hypothesis, found: Observation, picture: Picture) -> None:
         if self._frames % SCENERY == 2 and leader.confidence >= SURE and leader.mass >= SURE and not self._survey:
