@@ -35,6 +35,7 @@ LEAST_VISIBLE = 0.4  # With less of the target on the image, its evidence counts
 CRISP = 0.42  # Usual contour evidence.
 FAINT_BAND = (0.05, 0.85)
 FAINT_SHARE = 0.6
+MISPLACED, DISPLACED = 0.5, 0.3  # The cost of normals that score more off the outline than on it; by how much more.
 FADING = 0.7  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
 SOFT_PACE = 1.5  # A soft target's texture changes faster.
 
@@ -97,6 +98,10 @@ class Appearance:
             level = share * min(level, 1.2) + (1 - share) * min(texture / self.usual_texture, 1.2)
             if strict and not evidence.reading:  # A region will find some patch of the right colours anywhere.
                 level = min(level, texture / max(self.usual_texture, STRICT))
+        if strict and evidence.reading and evidence.offsets is not None:
+            # An occluder hides a normal's edge. An object of another shape shows it, in the wrong place.
+            scores = evidence.reading.combined[0]
+            level -= MISPLACED * float(np.mean(scores.max(axis=1) > at_outline(scores, evidence.offsets) + DISPLACED))
         return level * min(evidence.visible / LEAST_VISIBLE, 1)
 
     def confidence(self, evidence: Evidence) -> float:

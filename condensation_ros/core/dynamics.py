@@ -39,6 +39,12 @@ class Step:
     def drift(self, particles: np.ndarray) -> np.ndarray:
         return particles @ self.transition.T + self.offset
 
+    def undamped(self, interval: float) -> Step:
+        """Return a step with this noise, in which the position keeps its velocity and all else stays."""
+        transition = np.eye(len(self.offset))
+        transition[[0, 1], len(transition) // 2 + np.arange(2)] = interval
+        return Step(transition, 0 * self.offset, self.noise)
+
     def scaled(self, units: np.ndarray) -> Step:
         """Return this step with each coordinate's noise multiplied by its unit (2D,)."""
         return Step(self.transition, self.offset, self.noise * units[:, None], self.rate_gain)

@@ -24,6 +24,8 @@ LEAST_MASS = 0.02  # Of a hypothesis that is seen.
 PATIENCE = 3  # Frames for which a lesser hypothesis may go unseen.
 DISTINCT = 5  # Frames seen beside the leader, after which a hypothesis is known to be another object.
 COINCIDE = 0.15  # Radii: the mean distance within which two outlines are on one object.
+OVERLAP, LIKE_SIZE = 0.7, 0.6  # Radii between centres, and the ratio of sizes.
+PASSING = 2.0  # Radii a second, one against the other: the overlap will end well within a second.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,18 @@ class Place:
     @cached_property
     def radius(self) -> float:
         return self.belief.shape.size(self.belief.state)
+
+    @property
+    def velocity(self) -> complex:
+        return complex(*self.belief.value[len(self.belief.state) :][:2])
+
+    def overlaps(self, other: Place) -> bool:
+        """Tell whether two outlines of like size lie so far over each other that their edges may be mixed up."""
+        small, large = sorted((self.radius, other.radius))
+        return small > LIKE_SIZE * large and abs(self.centre - other.centre) < OVERLAP * large
+
+    def passes(self, other: Place) -> bool:
+        return self.overlaps(other) and abs(self.velocity - other.velocity) > PASSING * max(self.radius, other.radius)
 
     def among(self, others: Sequence[Place]) -> bool:
         return any(self.coincides(other) for other in others)

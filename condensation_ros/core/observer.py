@@ -124,6 +124,11 @@ class Observer:
         confidence = self.appearance.confidence(evidence)
         return replace(found, evidence=evidence, confidence=confidence, sighting=Sighting.of(window, belief))
 
+    def predict(self, belief: Belief, step: Step) -> Belief:
+        """Run the filter with no image."""
+        cloud = self._condense(belief, len(belief.particles.values), step, lambda states: np.zeros(len(states)))[0]
+        return replace(belief, particles=cloud, value=step.drift(belief.value), precision=None)
+
     def verify(self, belief: Belief, picture: Picture) -> Observation:
         """Run the filter from a rough state, with no time passing."""
         state = belief.state

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 
 import numpy as np
 
@@ -18,14 +18,17 @@ from .search import Search
 BUDGET = 3.6  # Of the target's own tracking frames.
 # About what each step costs, in glances. The core has no clock, so that runs repeat.
 LOOK, SEARCH, ALIGN, PREPARE = 2.2, 1.8, 1.3, 0.4
+FAR, BLIND_FAR = 4, 2  # One search in so many tries every size and angle: with a recent sighting, and with none.
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
-REFUSALS = 4  # Searches for which a failed candidate gives way to others,
+REFUSALS = 6  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
-ALIKE = 0.45  # The correlation after alignment that is worth verifying.
+PEAKS = 2  # Of one search's peaks, this many may fail before the next search.
+ALIKE = 0.5  # The correlation after alignment that is worth verifying.
 PROMISING = 0.45  # From this level of evidence a candidate is tried again from where it settled,
 TRIES, BETTER = 1, 0.03  # until so many tries running have not bettered it by this much,
 PLAIN = 0.9  # or it reaches this level.
 FOUND = 0.53  # The level that then makes it a hypothesis.
+BLIND_FOUND = 0.6  # Likewise, with no recent sighting to compare with.
 CHANGE_COST, MOST_NEEDED = 0.6, 0.8  # More, for each unit of change in log size and shear; but no more than this.
 
 
@@ -36,22 +39,22 @@ class Recovery:
         self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
     ) -> None:
         self._observer, self._last, self._scenery = observer, last, scenery
-        self._search = Search(last, taught, size)
+        self._search = Search(last, taught, size, FAR if scenery else BLIND_FAR)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
         self._found: list[Observation] = []
         self._budget = BUDGET * (1 if observer.appearance.crisp and not last.belief.region else LOOK)
         self._steps, self._next_cost = self._work(), 0.0
 
     def run(
-        self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None, looks: int
+        self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None, looked: Sequence[bool]
     ) -> list[Observation]:
         """Return what this frame's share finds: apart from the `held` places, and in reach of a `coasting` one.
 
-        The frame has already cost so many `looks`.
+        `looked` tells for each hypothesis whether it has cost this frame a look, or only a glance.
         """
         self._picture, self._held, self._coasting, self._found = picture, list(held), coasting, []
-        spent = 0.0
-        while not spent or spent + self._next_cost <= self._budget - LOOK * looks:
+        spent, left = 0.0, self._budget * max(len(looked), 1) - sum(LOOK if each else 1 for each in looked)
+        while not spent or spent + self._next_cost <= left:
             spent += self._next_cost
             self._next_cost = next(self._steps)
         return self._found
@@ -68,12 +71,12 @@ class Recovery:
                 yield PREPARE
                 self._search.prepare(job, pose)
             yield SEARCH
-            if (belief := self._first_allowed(self._search.candidates(job, self._picture))) is None:
-                continue
-            yield ALIGN
-            belief, likeness = aligned(job.sighting, belief, self._picture, self._observer.rng)
-            if likeness >= ALIKE:
-                yield from self._verify(belief)
+            candidates = iter(list(self._search.candidates(job, self._picture)))
+            failures = 0
+            while failures < PEAKS and (belief := self._first_allowed(candidates)):
+                yield ALIGN
+                belief, likeness = aligned(job.sighting, belief, self._picture, self._observer.rng)
+                failures += likeness < ALIKE or not (yield from self._verify(belief))
 
     def _first_allowed(self, candidates: Iterable[Belief]) -> Belief | None:
         for belief in candidates:
@@ -83,21 +86,21 @@ class Recovery:
                     continue
             if self._refused and belief.shape.apart(np.array(self._refused), belief.state).min() < REFUSED_WITHIN:
                 continue
-            if not Place(belief).among(self._held):
+            if not any(map(Place(belief).overlaps, self._held)):
                 self._refused.append(belief.state)
                 return belief
         if self._refused:
             self._refused.popleft()
         return None
 
-    def _verify(self, belief: Belief) -> Iterator[float]:
+    def _verify(self, belief: Belief) -> Generator[float, None, bool]:
         best, failures = 0.0, 0
         while failures < TRIES and best < PLAIN:
             yield LOOK
             found = self._observer.verify(belief, self._picture)
             level, place = self._observer.appearance.level(found.evidence, strict=True), Place(found.measured)
-            if max(level, best) < PROMISING or place.among(self._held):
-                return
+            if max(level, best) < PROMISING or any(map(place.overlaps, self._held)):
+                return False
             failures = 0 if level > best + BETTER else failures + 1
             if level > best - BETTER:
                 belief, best = found.measured, max(level, best)
@@ -106,10 +109,12 @@ class Recovery:
         ):
             self._held.append(place)
             self._found.append(found)
+            return True
+        return False
 
     def _needed(self, belief: Belief) -> float:
         """A lookalike can be scaled and sheared to fit, so a candidate that has changed more must show more."""
         if self._scenery is None:
-            return FOUND
+            return BLIND_FOUND
         change = (belief.state - self._last.belief.state)[3 : 6 if belief.shape.space.affine else 4]
         return min(FOUND + CHANGE_COST * float(np.linalg.norm(change)), MOST_NEEDED)

@@ -28,7 +28,6 @@ TURNS, BATCH = 20, 7  # Angles in a full circle, and poses tried in one frame.
 SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last one.
 SMALLEST = 6.0  # Pixels of radius.
 COARSER = 1.4
-FAR = 4  # One job in so many tries every size and angle; the others, what is likely.
 WEAKEST = 0.25  # Correlation of a candidate.
 COLOUR_WEIGHT = 0.4
 INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
@@ -49,8 +48,9 @@ class Job:
 
 
 class Search:
-    def __init__(self, last: Sighting, taught: Sighting, size: tuple[int, int]) -> None:
-        self.size = size
+    def __init__(self, last: Sighting, taught: Sighting, size: tuple[int, int], far: int) -> None:
+        """One job in `far` tries every size and angle; the others, what is likely."""
+        self.size, self._every = size, far
         self._last, self._taught = last, taught
         self._spectra: dict[tuple[Sighting, Pose], np.ndarray] = {}
         self._near, self._far = self._jobs(near=True), self._jobs(near=False)
@@ -59,7 +59,7 @@ class Search:
     def next_job(self, around: np.ndarray | None) -> Job:
         """With a place (2,) to look `around`, only likely poses are tried, and only there."""
         self._count += 1
-        job = next(self._near if around is not None or self._count % FAR else self._far)
+        job = next(self._near if around is not None or self._count % self._every else self._far)
         return job if around is None else replace(job, centre=around)
 
     def unprepared(self, job: Job) -> list[Pose]:

@@ -28,6 +28,7 @@ GLIMPSE = (-0.2, 0.25)  # if its outline still has this much confidence,
 DISTINCT = (0.2, 0.6)  # its colours usually have this much contrast,
 INTACT = (0.45, 0.7)  # and this share of that is there now.
 FAILING = 0.6  # With less confidence the rigid shape is failing, however well a part of it fits.
+SHARP = 0.5  # A target whose contour evidence is usually above this is then hidden or blurred instead.
 WEAK = 0.42  # Contour evidence. With more, a target is rigid whatever its fit.
 AGAIN = 0.08  # How far above the limit the rigid shape must fit, for a soft target to be rigid again.
 RATE = 0.3  # At which both follow a frame's.
@@ -57,7 +58,7 @@ class Softness:
         self._frames += 1
         if found.measured.region:
             return self._stiffened(found, picture) if self._frames % RETRY == 0 else found
-        if not lately_seen:
+        if not lately_seen or (before.shape.space.is_learned and self._age > 2 * AGEING):
             return found
         first, self._age = self._frames == 1, min(self._age + 1, math.inf if self._appearance.crisp else FAINT_AGE)
         self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
@@ -65,7 +66,8 @@ class Softness:
             self._fit += (FIT[0] - self._fit) * (1 if first else RATE)
             return found
         self._fit += (_fit(found.evidence) - self._fit) * (1 if first else RATE)
-        fits = (self._fit > self._limit(FIT) or self._strength > WEAK) and found.confidence > FAILING
+        failing = found.confidence < FAILING and self._appearance.usual_contour < SHARP
+        fits = (self._fit > self._limit(FIT) or self._strength > WEAK) and not failing
         if fits or found.confidence < self._limit(GLIMPSE):
             return found
         if self._appearance.usual_contrast < self._limit(DISTINCT):

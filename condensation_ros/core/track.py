@@ -27,10 +27,12 @@ from .target import Target
 FOUND_MASS, RIVAL_MASS = 0.99, 0.3  # Of the leader's, for a verified candidate and for another peak of its own.
 SURE = 0.85  # With this confidence, another peak is not worth a hypothesis.
 OUSTING = 0.3  # A candidate with this much more confidence replaces the weakest hypothesis.
-SURVEY = 20  # Frames for which a target with no history is still sought elsewhere, once found.
+SURVEY = 45  # Frames for which a target with no history is still sought elsewhere, once found.
 STRENGTH_RATE = 0.3
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
+WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
+DOMINANT = 0.6  # Nothing is learned from a leader with less mass: it may be a lookalike.
 LATELY = 4  # Frames. A target that is unseen for longer is not tried as a soft one.
 SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
@@ -48,7 +50,7 @@ class Track:
         self._hypotheses = [Hypothesis(Place(self._taught.belief), self._taught)]
         self._size: tuple[int, int] | None = picture.size
         self._recovery: Recovery | None = None
-        self._scenery: Scenery | None = None
+        self._scenery: Scenery | None = Scenery(picture, self._hypotheses[0].place)
         self._frames = self._survey = 0
         self._since_outline = self._since_texture = 0.0  # seconds since each was learned
         self.configure(config)
@@ -64,6 +66,11 @@ class Track:
     def place(self) -> Place | None:
         """Where it is, while TRACKING."""
         return self._hypotheses[0].place if self.status is Status.TRACKING else None
+
+    @property
+    def course(self) -> Place | None:
+        """Where it is seen or predicted."""
+        return None if self.status is Status.LOST else self._hypotheses[0].place
 
     def configure(self, config: Config) -> None:
         self._motion = Motion(config.motion, self.target.motion, self._taught.belief)
@@ -105,8 +112,15 @@ class Track:
         if leader and leader.seen and not self._survey:
             self._end_search()
         elif not leader or (config.recover and (self._survey or leader.misses > 1)):
-            self._seek(picture, taken)
+            self._seek(picture, taken, [bool(each.sighting) for each in observations.values()])
         normalised(self._hypotheses)
+
+    def pass_by(self, interval: float) -> None:
+        """Hold course while another target crosses. Either one's edges would pass for the other's, and swap them."""
+        leader = self._hypotheses[0]
+        step = self._motion.step(interval, leader.place.radius).undamped(interval)
+        leader.advance(Place(self._observer.predict(leader.belief, step)), 0.0, math.inf, interval)
+        leader.sighting, self._hypotheses = None, normalised([leader])
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.status, self._hypotheses, self._last.belief, self._size, self._config)
@@ -116,7 +130,8 @@ class Track:
     ) -> Observation:
         found = self._observe(hypothesis, picture, self._motion.step(interval, hypothesis.place.radius))
         place = Place(found.measured)
-        confidence = 0.0 if place.among(taken) else found.confidence
+        claimed = place.among(taken) or (not hypothesis.seen and any(map(place.overlaps, taken)))
+        confidence = 0.0 if claimed else found.confidence
         hypothesis.sighting = found.sighting or hypothesis.sighting
         if confidence < GLIMPSED and self._config.recover:
             belief = found.predicted
@@ -153,7 +168,11 @@ class Track:
     def _learn(self, leader: Hypothesis, found: Observation, picture: Picture) -> None:
         if self._frames % SCENERY == 2 and leader.confidence >= SURE and leader.mass >= SURE and not self._survey:
             self._scenery = Scenery(picture, leader.place)
-        self._last = found.sighting or self._last
+        if found.sighting and leader.confidence >= WHOLE:
+            self._last = found.sighting
+        if leader.mass < DOMINANT:
+            self._since_texture *= not found.sighting
+            return
         if studied := found.sighting and (found.evidence.response or not self._appearance.texture):
             self._appearance.learn_texture(leader.belief, found.evidence, self._since_texture)
             self._since_texture = 0.0
@@ -164,13 +183,13 @@ class Track:
             )
             self._since_outline = 0.0
 
-    def _seek(self, picture: Picture, taken: Sequence[Place]) -> None:
+    def _seek(self, picture: Picture, taken: Sequence[Place], looked: Sequence[bool]) -> None:
         self._recovery = self._recovery or Recovery(
             self._observer, self._last, self._taught, picture.size, self._scenery
         )
         coasting = self._hypotheses[0] if self.status is Status.COASTING and not self._survey else None
         held = [*taken, *(each.place for each in self._hypotheses if each.confidence >= ENOUGH)]
-        for found in self._recovery.run(picture, held, coasting, len(self._hypotheses)):
+        for found in self._recovery.run(picture, held, coasting, looked):
             self._adopt(found.measured, FOUND_MASS, found.confidence)
 
     def _end_search(self) -> None:

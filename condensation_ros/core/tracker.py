@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from .track import Track
 from .views import capture
 
 MAX_TARGETS = 100
+LONGEST_PASS = 0.25  # Seconds. Over a longer interval, two crossing targets have parted again.
 
 Image = np.ndarray | Picture
 
@@ -100,10 +102,14 @@ class Tracker:
         picture = as_picture(image)
         _interval(max(self._stamps.values(), default=stamp), stamp)
         taken: list[Place] = []
+        courses = [(key, place) for key, track in self._tracks.items() if (place := track.course)]
+        passing = {key for (key, one), (_, other) in itertools.permutations(courses, 2) if one.passes(other)}
         for track in sorted(self._tracks.values(), key=lambda track: -track.strength):
-            if stamp > self._stamps[track.key]:
-                track.update(picture, stamp - self._stamps[track.key], taken)
-                self._stamps[track.key] = stamp
+            interval, self._stamps[track.key] = stamp - self._stamps[track.key], stamp
+            if track.key in passing and 0 < interval < LONGEST_PASS:
+                track.pass_by(interval)
+            elif interval > 0:
+                track.update(picture, interval, taken)
             if place := track.place:
                 taken.append(place)
         return self.estimates()
