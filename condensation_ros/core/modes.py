@@ -20,8 +20,8 @@ GLIMPSED = 0.25  # From here up its measurement is followed; below, it is only p
 GLIMPSE_TIME = 0.33  # While glimpsed, time to LOST passes this much as fast.
 ENOUGH = 0.7  # More confidence than this wins no mass.
 MASS_RATE = 6.0  # Log mass that a frame's whole confidence is worth.
-LEAST_MASS = 0.02  # Of a hypothesis that is seen.
-PATIENCE = 3  # Frames for which a lesser hypothesis may go unseen.
+LEAST_MASS = 0.02  # Of a hypothesis that is at least glimpsed.
+PATIENCE = (3, 10)  # Frames.
 DISTINCT = 5  # Frames seen beside the leader, after which a hypothesis is known to be another object.
 COINCIDE = 0.15  # Radii: the mean distance within which two outlines are on one object.
 OVERLAP, LIKE_SIZE = 0.7, 0.6  # Radii between centres, and the ratio of sizes.
@@ -111,7 +111,7 @@ def reweighed(hypotheses: Sequence[Hypothesis], coast: float) -> list[Hypothesis
         each.mass *= math.exp(MASS_RATE * (min(evidence, ENOUGH) - ENOUGH))
     kept: list[Hypothesis] = []
     for each in sorted(hypotheses, key=lambda each: (not each.confirmed, -each.mass)):
-        supported = each.unseen <= coast if each is leader else each.misses < (PATIENCE if each.confirmed else 1)
+        supported = each.unseen <= coast if each is leader else each.misses < _patience(each)
         if twin := next((other for other in kept if other.place.coincides(each.place)), None):
             twin.mass += each.mass
         elif supported:
@@ -119,9 +119,14 @@ def reweighed(hypotheses: Sequence[Hypothesis], coast: float) -> list[Hypothesis
     return normalised(kept)
 
 
+def _patience(lesser: Hypothesis) -> int:
+    """Return the frames for which a lesser hypothesis may go unseen. A known other object gets longer."""
+    return 1 if not lesser.confirmed else PATIENCE[lesser.beside >= DISTINCT]
+
+
 def normalised(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     for floor in (LEAST_MASS, 0):
         total = sum(each.mass for each in hypotheses)
         for each in hypotheses:
-            each.mass = max(each.mass / total, floor if each.seen else 1e-9)
+            each.mass = max(each.mass / total, floor if each.confirmed and each.confidence >= GLIMPSED else 1e-9)
     return hypotheses

@@ -39,7 +39,7 @@ class Recovery:
         self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
     ) -> None:
         self._observer, self._last, self._scenery = observer, last, scenery
-        self._search = Search(last, taught, size, FAR if scenery else BLIND_FAR)
+        self._search = Search(observer.appearance.cues, last, taught, size, FAR if scenery else BLIND_FAR)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
         self._found: list[Observation] = []
         self._budget = BUDGET * (1 if observer.appearance.crisp and not last.belief.region else LOOK)
@@ -75,7 +75,9 @@ class Recovery:
             failures = 0
             while failures < PEAKS and (belief := self._first_allowed(candidates)):
                 yield ALIGN
-                belief, likeness = aligned(job.sighting, belief, self._picture, self._observer.rng)
+                belief, likeness = aligned(
+                    self._observer.appearance.cues, job.sighting, belief, self._picture, self._observer.rng
+                )
                 failures += likeness < ALIKE or not (yield from self._verify(belief))
 
     def _first_allowed(self, candidates: Iterable[Belief]) -> Belief | None:

@@ -15,9 +15,10 @@ import cv2
 import numpy as np
 
 from .belief import Belief, Sighting
+from .cues.contour import ContourCues
 from .cues.features import features
 from .geometry import as_xy
-from .picture import Picture
+from .picture import Picture, as_pairs
 from .window import mapped
 
 TILE = (80, 64)  # Cells searched in one frame.
@@ -29,7 +30,8 @@ SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last o
 SMALLEST = 6.0  # Pixels of radius.
 COARSER = 1.4
 WEAKEST = 0.25  # Correlation of a candidate.
-COLOUR_WEIGHT = 0.4
+BRIGHTNESS_WEIGHT, COLOUR_WEIGHT = 0.4, 2.2
+SURROUND = 3  # Cells round the target in which its colours should be absent.
 INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
 NEAR, NEAR_BATCHES = (0.3, 0.14, 0.12, 0.12), 4  # Likely changes of angle, log size and shear while hidden.
 _ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
@@ -48,10 +50,10 @@ class Job:
 
 
 class Search:
-    def __init__(self, last: Sighting, taught: Sighting, size: tuple[int, int], far: int) -> None:
+    def __init__(self, cues: ContourCues, last: Sighting, taught: Sighting, size: tuple[int, int], far: int) -> None:
         """One job in `far` tries every size and angle; the others, what is likely."""
         self.size, self._every = size, far
-        self._last, self._taught = last, taught
+        self._cues, self._last, self._taught = cues, last, taught
         self._spectra: dict[tuple[Sighting, Pose], np.ndarray] = {}
         self._near, self._far = self._jobs(near=True), self._jobs(near=False)
         self._count = 0
@@ -70,7 +72,7 @@ class Search:
         pitch = self._pitch(job.sighting) * math.exp(job.zoom)
         corner = job.centre - pitch * (np.array(TILE) - 1) / 2
         frame = np.array([[pitch, 0, corner[0]], [0, pitch, corner[1]]])
-        planes = _planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
+        planes = self._planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
         spectrum = _transformed(planes)
         matches = np.array([_inverse((spectrum * self._spectra[job.sighting, pose]).sum(axis=0)) for pose in job.poses])
         width = 2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / self._pitch(job.sighting)) + 3
@@ -115,6 +117,16 @@ class Search:
         centres = np.array(list(itertools.product(*axes)))
         return centres[np.argsort(np.linalg.norm(centres - self._last.belief.state[:2], axis=1))]
 
+    def _planes(self, pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
+        """Pair eight features as four complex planes, so that one transform serves two."""
+        found = features(pixels, cells)
+        odds = self._cues.odds(cv2.resize(pixels, cells, interpolation=cv2.INTER_AREA))
+        found[7], found[8] = BRIGHTNESS_WEIGHT * found[7], COLOUR_WEIGHT * np.maximum(odds, 0)
+        found[9] *= BRIGHTNESS_WEIGHT
+        planes = np.empty((4, *found.shape[1:]), np.complex64)
+        planes.real, planes.imag = found[[1, 3, 0, 8]], found[[2, 4, 7, 9]]
+        return planes
+
     def _pitch(self, sighting: Sighting) -> float:
         """Return the pixels in a cell, for a target of the sighting's size."""
         shape, state = sighting.belief.shape, sighting.belief.state
@@ -140,10 +152,17 @@ class Search:
             borderMode=cv2.BORDER_REPLICATE,
         )
         outline = np.round(as_xy(shape.outline(state)) / self._pitch(sighting) + _HALF).astype(np.int32)
-        mask = cv2.dilate(cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1), np.ones((3, 3), np.uint8))
-        mask -= (1 - INTERIOR) * cv2.erode(mask, np.ones((5, 5), np.uint8))
-        planes = _planes(pixels, (side, side))
-        planes = (planes - (planes * mask).sum(axis=(1, 2), keepdims=True) / (mask.sum() + 1e-6)) * mask
+        inside = cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1)
+        mask = cv2.dilate(inside, np.ones((3, 3), np.uint8)) - (1 - INTERIOR) * cv2.erode(
+            inside, np.ones((3, 3), np.uint8)
+        )
+        masks = np.tile(mask[..., None], (4, 1, 1, 2))
+        masks[3, ..., 0] = cv2.dilate(inside, np.ones((2 * SURROUND + 1,) * 2, np.uint8))
+        pairs = as_pairs(self._planes(pixels, (side, side)))
+        pairs = (
+            pairs - (pairs * masks).sum(axis=(1, 2), keepdims=True) / (masks.sum(axis=(1, 2), keepdims=True) + 1e-6)
+        ) * masks
+        planes = pairs.view(np.complex64)[..., 0]
         padded = np.zeros((len(planes), TILE[1], TILE[0]), np.complex64)
         padded[:, :side, :side] = planes / (np.linalg.norm(planes) * np.sqrt(mask.sum()) + 1e-6)
         self._spectra[sighting, pose] = _transformed(np.roll(padded, (-_HALF, -_HALF), axis=(1, 2))).conj()
@@ -156,26 +175,17 @@ def _posed(sighting: Sighting, pose: Pose) -> np.ndarray:
     return state
 
 
-def _planes(pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
-    """Pair eight features as four complex planes, so that one transform serves two."""
-    found = features(pixels, cells)
-    found[7:] *= COLOUR_WEIGHT
-    planes = np.empty((4, *found.shape[1:]), np.complex64)
-    planes.real, planes.imag = found[[1, 3, 0, 8]], found[[2, 4, 7, 9]]
-    return planes
-
-
 def _transformed(planes: np.ndarray) -> np.ndarray:
-    pairs = planes.view(np.float32).reshape(*planes.shape, 2)
+    pairs = as_pairs(planes)
     return np.array([cv2.dft(each) for each in pairs]).view(np.complex64)[..., 0]
 
 
 def _inverse(spectrum: np.ndarray) -> np.ndarray:
-    return cv2.idft(spectrum.view(np.float32).reshape(*spectrum.shape, 2), flags=cv2.DFT_SCALE)[..., 0]
+    return cv2.idft(as_pairs(spectrum), flags=cv2.DFT_SCALE)[..., 0]
 
 
 def _contrast(planes: np.ndarray, width: int) -> np.ndarray:
     """Return the features' standard deviation in a square round each cell, with a floor for blank parts."""
-    pairs = planes.view(np.float32).reshape(*planes.shape, 2)
+    pairs = as_pairs(planes)
     variance = np.sum([cv2.blur(a * a, (width, width)) - cv2.blur(a, (width, width)) ** 2 for a in pairs], axis=0)
     return np.sqrt(variance[..., 0] + variance[..., 1] + 0.03)

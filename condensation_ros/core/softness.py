@@ -31,6 +31,7 @@ FAILING = 0.6  # With less confidence the rigid shape is failing, however well a
 SHARP = 0.5  # A target whose contour evidence is usually above this is then hidden or blurred instead.
 WEAK = 0.42  # Contour evidence. With more, a target is rigid whatever its fit.
 AGAIN = 0.08  # How far above the limit the rigid shape must fit, for a soft target to be rigid again.
+AS_BEFORE = 0.7  # Or this confidence in it, for one that has long been rigid.
 RATE = 0.3  # At which both follow a frame's.
 RETRY = 5  # Frames between two tries of the rigid shape.
 
@@ -89,7 +90,8 @@ class Softness:
     def _stiffened(self, found: Observation, picture: Picture) -> Observation:
         belief = found.measured
         rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
-        if (fit := _fit(rigid.evidence)) < self._limit(FIT) + AGAIN:
+        fit, as_before = _fit(rigid.evidence), self._age > 2 * AGEING and rigid.confidence >= AS_BEFORE
+        if fit < self._limit(FIT) + AGAIN and not as_before:
             return found
         self._fit, self._strength, size = fit, rigid.evidence.outline, len(belief.state)
         rigid.measured.value[size:] = belief.value[size:]

@@ -32,7 +32,7 @@ STRENGTH_RATE = 0.3
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
 WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
-DOMINANT = 0.6  # Nothing is learned from a leader with less mass: it may be a lookalike.
+DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
 LATELY = 4  # Frames. A target that is unseen for longer is not tried as a soft one.
 SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
@@ -105,7 +105,10 @@ class Track:
         leader = self._hypotheses[0] if self._hypotheses else None
         self.strength += STRENGTH_RATE * ((leader.confidence if leader else 0) - self.strength)
         if leader and leader.seen:
-            self._learn(leader, observations[leader], picture)
+            # Equally likely objects teach in turn, or the look would come to fit one alone.
+            alike = [each for each in self._hypotheses if each.seen and (each is leader or leader.mass < DOMINANT)]
+            teacher = alike[self._observer.rng.integers(len(alike))] if len(alike) > 1 else leader
+            self._learn(teacher, observations[teacher], picture)
             self._survey = max(self._survey - 1, 0)
         if leader and (rival := observations[leader].rival) is not None and GLIMPSED <= leader.confidence < SURE:
             self._adopt(leader.belief.moved(rival), RIVAL_MASS, 0.0)
@@ -137,8 +140,9 @@ class Track:
             belief = found.predicted
             cloud = belief.particles.moved(belief.shape.bounded(belief.particles.values, picture.size))
             place, hypothesis.sighting = Place(replace(belief, particles=cloud)), None
-        elif confidence < SEEN and self._config.recover and not found.measured.region:
-            place = Place(found.predicted.placed_as(found.measured))  # A glimpse would distort the shape.
+        elif confidence < SEEN and self._config.recover and not (found.measured.region or self.target.motion):
+            # A glimpse would distort a shape that no learned motion holds.
+            place = Place(found.predicted.placed_as(found.measured))
         hypothesis.advance(place, confidence, found.surprise, interval)
         return found
 
@@ -165,21 +169,18 @@ class Track:
             return found
         return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= LATELY, look)
 
-    def _learn(self, leader: Hypothesis, found: Observation, picture: Picture) -> None:
-        if self._frames % SCENERY == 2 and leader.confidence >= SURE and leader.mass >= SURE and not self._survey:
-            self._scenery = Scenery(picture, leader.place)
-        if found.sighting and leader.confidence >= WHOLE:
+    def _learn(self, seen: Hypothesis, found: Observation, picture: Picture) -> None:
+        if self._frames % SCENERY == 2 and seen.confidence >= SURE and seen.mass >= SURE and not self._survey:
+            self._scenery = Scenery(picture, seen.place)
+        if found.sighting and seen.confidence >= WHOLE:
             self._last = found.sighting
-        if leader.mass < DOMINANT:
-            self._since_texture *= not found.sighting
-            return
         if studied := found.sighting and (found.evidence.response or not self._appearance.texture):
-            self._appearance.learn_texture(leader.belief, found.evidence, self._since_texture)
+            self._appearance.learn_texture(seen.belief, found.evidence, self._since_texture)
             self._since_texture = 0.0
         # A lesson waits for a frame with no study, which keeps the costs of frames even.
-        if leader.belief.region or self._since_outline >= (STUDY if studied else LESSON):
-            leader.place = Place(
-                self._appearance.learn_outline(picture, leader.belief, found.evidence, self._since_outline)
+        if seen.belief.region or self._since_outline >= (STUDY if studied else LESSON):
+            seen.place = Place(
+                self._appearance.learn_outline(picture, seen.belief, found.evidence, self._since_outline)
             )
             self._since_outline = 0.0
 

@@ -17,10 +17,10 @@ class Colour:
     def __init__(self) -> None:
         self._histograms = np.zeros((2, LEVELS**3), np.float32)  # inside, outside
         self._taught: np.ndarray | None = None
-        self._odds = np.zeros(LEVELS**3, np.float32)  # from -1, only outside, to 1
+        self.odds = np.zeros(LEVELS**3, np.float32)  # from -1, only outside, to 1
 
     def score(self, lines: Lines) -> np.ndarray:
-        return np.maximum(self._odds.take(lines.bins) @ band(_STEP, lines.reach), 0)
+        return np.maximum(self.odds.take(lines.bins) @ band(_STEP, lines.reach), 0)
 
     def learn(self, lines: Lines, rates: np.ndarray) -> None:
         bins, middle = lines.bins, lines.reach + MARGIN
@@ -31,4 +31,4 @@ class Colour:
         if self._taught is None:
             self._taught = ANCHOR * self._histograms
         inside, outside = self._histograms + self._taught
-        self._odds = (inside - outside) / (inside + outside + RARE)
+        self.odds = (inside - outside) / (inside + outside + RARE)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .colour import Colour
 from .edges import Edges
-from .lines import Lines
+from .lines import Lines, colour_bins
 from .profile import Profile
 
 LEARNING_RATE = 0.03
@@ -56,6 +56,11 @@ class ContourCues:
         self._weights = np.ones((len(self._cues), 1, 1), np.float32)
         self._merits = _merits(self.read(lines).scores[:, 0], np.zeros(lines.shape[1]))
         self._weigh()
+
+    def odds(self, pixels: np.ndarray) -> np.ndarray:
+        """Return how much each BGR pixel has the object's colour, from -1 to 1; 0 if colour is no cue."""
+        cue = next((each for each in self._cues if isinstance(each, Colour)), None) or Colour()
+        return cue.odds.take(colour_bins(pixels))
 
     def read(self, lines: Lines) -> Reading:
         scores = np.array([cue.score(lines) for cue in self._cues]).reshape(-1, *lines.shape)

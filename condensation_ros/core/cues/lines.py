@@ -26,13 +26,17 @@ class Lines:
         ends = as_pairs(np.stack([points, spacing * normals], axis=-1)).reshape(-1, 4)
         places = (ends @ _offsets(reach)).reshape(len(ends), -1, 2)
         colours = picture.sample(places)  # (R * M, samples, 3)
-        self.bins = cv2.transform((colours >> 4).astype(np.uint16), _BIN)
+        self.bins = colour_bins(colours)
         slopes = cv2.Sobel(colours, cv2.CV_32F, 1, 0, ksize=1)
         self.energy = cv2.transform(slopes * slopes, _SUM)
         squared = 1 / np.sqrt(self.energy + FAINT_ENERGY)
         self.soft_slopes, self.soft_energy = slopes * cv2.merge([np.sqrt(squared)] * 3), self.energy * squared
         on_image = cv2.inRange(places[:, reach + MARGIN, None], (0.5, 0.5), tuple(side - 1.5 for side in picture.size))
         self.visible = on_image.reshape(points.shape) > 0
+
+
+def colour_bins(pixels: np.ndarray) -> np.ndarray:
+    return cv2.transform((pixels >> 4).astype(np.uint16), _BIN)
 
 
 @cache
