@@ -49,7 +49,9 @@ def render(texture: np.ndarray, turn: np.ndarray, position: np.ndarray, rng: np.
     to_camera = np.column_stack([cv2.Rodrigues(turn)[0][:, :2], position])
     to_texture = np.array([[1 / PITCH, 0, WALL / 2], [0, 1 / PITCH, WALL / 2], [0, 0, 1]]) @ np.linalg.inv(to_camera)
     places = cv2.perspectiveTransform(rays(), to_texture)
-    image = cv2.remap(texture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    # Beyond the texture, its outer part repeats.
+    places = np.where(cv2.inRange(places, (0, 0), (WALL, WALL))[..., None], places, places % (WALL / 3))
+    image = cv2.remap(texture, places, None, cv2.INTER_LINEAR)
     image = cv2.GaussianBlur(cv2.resize(image, SIZE, interpolation=cv2.INTER_AREA), (3, 3), 0.6)
     return cv2.add(image, rng.integers(0, 7, image.shape, np.uint8))
 

@@ -103,6 +103,10 @@ class Dynamics:
         constant[rows] = other.constant
         return Dynamics(feedback, constant, intensity)
 
+    def shaken(self, rates: np.ndarray) -> Dynamics:
+        """Return these dynamics with the wander that free motion at `rates` (D,) has."""
+        return Dynamics(self.feedback, self.constant, self.intensity + np.diag(np.r_[WANDER * rates**2, 0 * rates]))
+
     def step(self, interval: float) -> Step:
         """Return the exact step over an interval in seconds. Intervals alike to four digits share one."""
         interval = float(f"{min(interval, LONGEST_STEP):.4g}")

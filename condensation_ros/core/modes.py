@@ -81,6 +81,9 @@ class Hypothesis:
     unseen: float = 0.0  # seconds
     misses: int = 0  # frames running
     surprise: float = math.inf  # lately, in samples
+    age: float = math.inf  # frames since the search found it
+    home: np.ndarray | None = None  # the pose that learned motion swings about
+    passing: bool = False  # holding course while another target crosses
     beside: int = 0  # frames seen at once with the leader
 
     @property
@@ -95,6 +98,7 @@ class Hypothesis:
         self.surprise = surprise if math.isinf(self.surprise) else (self.surprise + surprise) / 2
         self.confirmed |= confidence >= SEEN and (self.confidence >= SEEN or confidence >= ENOUGH)
         self.place, self.confidence = place, confidence
+        self.age, self.passing = self.age + 1, False
         self.misses = 0 if self.seen else self.misses + 1
         self.unseen = 0 if self.seen else self.unseen + interval * (GLIMPSE_TIME if confidence >= GLIMPSED else 1)
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .alignment import aligned
 from .appearance import Appearance, Evidence, contour_evidence
 from .belief import Belief, Sighting
 from .config import Config
@@ -31,6 +32,7 @@ CLIMBERS = 16
 CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this much against the dynamics.
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.
 RIVAL_DISTANCE, RIVAL_HEIGHT = 0.35, 0.8  # Radii from the best peak, and share of its height above clutter.
+BETTER = 0.03  # Contour evidence.
 MODE_WIDTH = 0.25  # Radii.
 ROUGH_POSE = (0.07, 0.07, 0.1, 0.04)  # Radii, radians and log size: how roughly the search places a candidate.
 ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7
@@ -137,6 +139,15 @@ class Observer:
         spread[:2] *= belief.shape.size(state)
         spread[4 : len(state)] = ROUGH_SHEAR if belief.shape.space.affine else ROUGH_MODE
         return self.look(belief.moved(state), picture, Step.scatter(spread), self.config.particles, None)
+
+    def reconsidered(self, found: Observation, sighting: Sighting, picture: Picture) -> Observation:
+        """Return an observation, or a better one that aligning it with a sighting leads to."""
+        belief = found.measured
+        other = self.verify(aligned(self.appearance.cues, sighting, belief, picture, self.rng)[0], picture)
+        if other.evidence.outline * other.evidence.visible < found.evidence.outline * found.evidence.visible + BETTER:
+            return found
+        other.measured.value[len(belief.state) :] = belief.value[len(belief.state) :]
+        return other
 
     def _condense(
         self, belief: Belief, count: int, step: Step, likelihood: Likelihood, proposals: Sequence[np.ndarray] = ()

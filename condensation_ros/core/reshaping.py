@@ -15,12 +15,11 @@ from .cues.contour import Reading
 from .shape import Shape
 from .spline import POINTS
 
-REACH = 3.5  # Samples from the outline within which a step draws it.
+REACH = 3.2  # Samples from the outline within which a step draws it.
 CLEAR = 0.35  # The colour cue's score for a clear step.
-SLACK = 0.5  # Samples of misfit that are left alone.
 PULL = 0.3  # Share of the misfit made good in a frame,
-FASTEST = 0.5  # up to this many samples.
-RETURN = 0.005  # Share of the way back to the taught form in a frame.
+FASTEST = 1.0  # up to this many samples.
+RETURN = 0.003  # Share of the way back to the taught form in a frame.
 EVENING = 0.1  # Share of its roughness that the change loses in a frame.
 WIDTH = 0.7  # Of one normal's influence, in gaps between normals.
 
@@ -33,8 +32,7 @@ def reshaped(
     away = np.arange(colour.shape[1]) - (offsets + reading.lines.reach)[:, None]
     near = (colour + reading.combined[0]) * np.exp(away * away * (-0.5 / REACH**2))
     best = near.argmax(axis=1) + np.arange(0, colour.size, colour.shape[1])
-    misfit = away.take(best)
-    misfit = (misfit - misfit.clip(-SLACK, SLACK)) * (colour.take(best) > CLEAR)
+    misfit = away.take(best) * (colour.take(best) > CLEAR)
     moves = (min(PULL * pace, 1) * misfit).clip(-FASTEST * pace, FASTEST * pace)
     moves = _spread(len(colour), space.closed) @ moves * (reading.lines.spacing / math.exp(state[3]))
     change = shape.rest - taught.rest + shape.across / shape.radius * moves

@@ -33,6 +33,7 @@ STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
 WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
 DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
+PROBATION = (1, 3, 6, 10, 16, 25)  # Frames after a find, in which it is aligned anew: one side may be wrong.
 LATELY = 4  # Frames. A target that is unseen for longer is not tried as a soft one.
 SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
@@ -69,8 +70,10 @@ class Track:
 
     @property
     def course(self) -> Place | None:
-        """Where it is seen or predicted."""
-        return None if self.status is Status.LOST else self._hypotheses[0].place
+        """Where it is, while TRACKING or passing another target."""
+        return (
+            self._hypotheses[0].place if self.status is Status.COASTING and self._hypotheses[0].passing else self.place
+        )
 
     def configure(self, config: Config) -> None:
         self._motion = Motion(config.motion, self.target.motion, self._taught.belief)
@@ -121,9 +124,9 @@ class Track:
     def pass_by(self, interval: float) -> None:
         """Hold course while another target crosses. Either one's edges would pass for the other's, and swap them."""
         leader = self._hypotheses[0]
-        step = self._motion.step(interval, leader.place.radius).undamped(interval)
+        step = self._motion.step(interval, leader).undamped(interval)
         leader.advance(Place(self._observer.predict(leader.belief, step)), 0.0, math.inf, interval)
-        leader.sighting, self._hypotheses = None, normalised([leader])
+        leader.sighting, leader.passing, self._hypotheses = None, True, normalised([leader])
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.status, self._hypotheses, self._last.belief, self._size, self._config)
@@ -131,7 +134,7 @@ class Track:
     def _advance(
         self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]
     ) -> Observation:
-        found = self._observe(hypothesis, picture, self._motion.step(interval, hypothesis.place.radius))
+        found = self._observe(hypothesis, picture, self._motion.step(interval, hypothesis))
         place = Place(found.measured)
         claimed = place.among(taken) or (not hypothesis.seen and any(map(place.overlaps, taken)))
         confidence = 0.0 if claimed else found.confidence
@@ -165,6 +168,8 @@ class Track:
             elif due:
                 found = observer.study(found, picture)
         found = found or look(hypothesis.belief)
+        if hypothesis.age in PROBATION and found.evidence.reading and found.confidence < 1:
+            found = observer.reconsidered(found, self._taught, picture)
         if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
             return found
         return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= LATELY, look)
@@ -204,7 +209,9 @@ class Track:
         if len(hypotheses) >= self._config.modes and confidence > hypotheses[-1].confidence + OUSTING:
             hypotheses.pop()
         if len(hypotheses) < self._config.modes:
-            hypotheses.append(Hypothesis(Place(belief), None, mass, confidence, confirmed=False))
+            hypotheses.append(
+                Hypothesis(Place(belief), None, mass, confidence, confirmed=False, age=0 if confidence else math.inf)
+            )
 
     def _rescale(self, ratios: np.ndarray) -> None:
         """Take a new image size for the same view, as when a camera's binning changes."""

@@ -109,8 +109,10 @@ def test_a_saved_target_is_found_turned_and_smaller(tmp_path):
 def test_two_targets_never_hold_one_object():
     tracker = started()
     assert tracker.add(scene(0), true_outline(0) + 1) == 1
-    for index in range(1, 50):
-        assert [each.status for each in tracker.update(scene(index), index / 30)].count(Status.TRACKING) == 1
+    counts = [
+        [each.status for each in tracker.update(scene(at), at / 30)].count(Status.TRACKING) for at in range(1, 60)
+    ]
+    assert set(counts) == {1}, counts
 
 
 def test_a_soft_body_is_followed_without_growing():
