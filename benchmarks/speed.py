@@ -75,10 +75,19 @@ def race(steps: Sequence[Callable[[int], object]]) -> np.ndarray:
 
 def row(title: str, clip: Footage, config: Config | None = None) -> list[str]:
     usual = footage()
-    (wall, cpu), *others = race([ours(clip, config), ours(usual), *(peer(name, clip) for name in PEERS)])
+    # Each of our two follows a peer, so that both start a turn with cold caches.
+    first, *rest = (peer(name, clip) for name in PEERS)
+    (wall, cpu), *others = race([ours(clip, config), first, ours(usual), *rest])[[0, 2, 1, 3, 4]]
     base, *peers = (times[0].mean() * (len(clip[1]) if index else 1) for index, times in enumerate(others))
     ratios = [wall.mean() / base, np.percentile(wall, 99) / np.median(wall), *(each / wall.mean() for each in peers)]
     return [title, f"{wall.mean():.1f}, {cpu.mean():.1f}", *(f"{each:.1f}" for each in ratios)]
+
+
+def unseen_cost() -> np.ndarray:
+    """Return the median and the 99th percentile of frames with the target gone, in mean tracking frames."""
+    frames, outlines = clip = footage()
+    seen, gone = race([ours(clip), ours((frames[:30] + [make_scene("dancer").frame(0)] * FRAMES, outlines))])[:, 0]
+    return np.percentile(gone[29:], [50, 99]) / seen.mean()
 
 
 def api() -> str:
@@ -90,13 +99,6 @@ def api() -> str:
     rows += [
         row(f"Classic, N = {n}", footage(), type(classic)(**vars(classic) | {"particles": n})) for n in (1200, 12_000)
     ]
-    lost = race(
-        [
-            ours(footage()),
-            ours(([footage(frames=1)[0][0], *[make_scene("dancer").frame(0)] * FRAMES], footage(frames=1)[1])),
-        ]
-    )
-    ratios = np.percentile(lost[1, 0], [50, 99]) / lost[0, 0].mean()
     header = ["Case", "ms: wall, CPU", "Cost against 640x480", "p99 / median", *(f"Times {name}" for name in PEERS)]
     return markdown(
         header, rows

@@ -32,7 +32,7 @@ CLIMBERS = 16
 CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this much against the dynamics.
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.
 RIVAL_DISTANCE, RIVAL_HEIGHT = 0.35, 0.8  # Radii from the best peak, and share of its height above clutter.
-BETTER = 0.03  # Contour evidence.
+BETTER = 0.015  # Contour evidence.
 MODE_WIDTH = 0.25  # Radii.
 ROUGH_POSE = (0.07, 0.07, 0.1, 0.04)  # Radii, radians and log size: how roughly the search places a candidate.
 ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7
@@ -126,10 +126,11 @@ class Observer:
         confidence = self.appearance.confidence(evidence)
         return replace(found, evidence=evidence, confidence=confidence, sighting=Sighting.of(window, belief))
 
-    def predict(self, belief: Belief, step: Step) -> Belief:
-        """Run the filter with no image."""
+    def predict(self, belief: Belief, step: Step, picture: Picture) -> Belief:
+        """Run the filter without measuring."""
         cloud = self._condense(belief, len(belief.particles.values), step, lambda states: np.zeros(len(states)))[0]
-        return replace(belief, particles=cloud, value=step.drift(belief.value), precision=None)
+        values, value = (belief.shape.bounded(each, picture.size) for each in (cloud.values, step.drift(belief.value)))
+        return replace(belief, particles=cloud.moved(values), value=value, precision=None)
 
     def verify(self, belief: Belief, picture: Picture) -> Observation:
         """Run the filter from a rough state, with no time passing."""

@@ -33,7 +33,7 @@ STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
 WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
 DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
-PROBATION = (1, 3, 6, 10, 16, 25)  # Frames after a find, in which it is aligned anew: one side may be wrong.
+PROBATION = (1, 2, 4, 7, 12, 20)  # Frames after a find, in which it is aligned anew: one side may be wrong.
 LATELY = 4  # Frames. A target that is unseen for longer is not tried as a soft one.
 SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
@@ -101,6 +101,11 @@ class Track:
         self._frames += 1
         self._since_outline += interval
         self._since_texture += interval
+        if self._takes_turns() and self._frames % 2:
+            self._coast(picture, interval)
+            self._seek(picture, taken, [])
+            normalised(self._hypotheses)
+            return
         observations = {each: self._advance(each, picture, interval, taken) for each in self._hypotheses}
         if config.recover or len(observations) > 1:
             self._hypotheses = reweighed(self._hypotheses, config.coast if config.recover else math.inf)
@@ -121,15 +126,25 @@ class Track:
             self._seek(picture, taken, [bool(each.sighting) for each in observations.values()])
         normalised(self._hypotheses)
 
-    def pass_by(self, interval: float) -> None:
+    def pass_by(self, picture: Picture, interval: float) -> None:
         """Hold course while another target crosses. Either one's edges would pass for the other's, and swap them."""
-        leader = self._hypotheses[0]
-        step = self._motion.step(interval, leader).undamped(interval)
-        leader.advance(Place(self._observer.predict(leader.belief, step)), 0.0, math.inf, interval)
-        leader.sighting, leader.passing, self._hypotheses = None, True, normalised([leader])
+        self._coast(picture, interval, undamped=True)
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.status, self._hypotheses, self._last.belief, self._size, self._config)
+
+    def _takes_turns(self) -> bool:
+        """While nothing is seen, a look and the search would together cost too much of a crisp target's frames."""
+        if len(self._hypotheses) != 1 or not (self._recovery and self._appearance.crisp):
+            return False
+        return self._hypotheses[0].confidence < GLIMPSED and not self._hypotheses[0].belief.region
+
+    def _coast(self, picture: Picture, interval: float, undamped: bool = False) -> None:
+        leader = self._hypotheses[0]
+        step = self._motion.step(interval, leader)
+        belief = self._observer.predict(leader.belief, step.undamped(interval) if undamped else step, picture)
+        leader.advance(Place(belief), 0.0, math.inf, interval)
+        leader.sighting, leader.passing, self._hypotheses = None, undamped, normalised([leader])
 
     def _advance(
         self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]
@@ -168,7 +183,7 @@ class Track:
             elif due:
                 found = observer.study(found, picture)
         found = found or look(hypothesis.belief)
-        if hypothesis.age in PROBATION and found.evidence.reading and found.confidence < 1:
+        if hypothesis.age in PROBATION and found.evidence.reading:
             found = observer.reconsidered(found, self._taught, picture)
         if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
             return found

@@ -107,7 +107,7 @@ class Tracker:
         for track in sorted(self._tracks.values(), key=lambda track: -track.strength):
             interval, self._stamps[track.key] = stamp - self._stamps[track.key], stamp
             if track.key in passing and 0 < interval < LONGEST_PASS:
-                track.pass_by(interval)
+                track.pass_by(picture, interval)
             elif interval > 0:
                 track.update(picture, interval, taken)
             if place := track.place:

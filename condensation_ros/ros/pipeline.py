@@ -23,7 +23,7 @@ from .stamps import SECOND, Clock, Tick, nanoseconds
 from .targets import Request, requests
 
 NO_TARGET = "No target: run `condensation select`, call ~/add_target, or start with target.outline or target.file."
-IDLE_PIXELS = 10_000_000  # Of recent frames, kept while no detector needs them: 30 MB, a second of 640x480.
+IDLE_PIXELS = 5_000_000  # Of recent frames, kept while no detector needs them: 15 MB, half a second of 640x480.
 REPORT_EVERY = 300  # Frames between two reports of one kind, about ten seconds.
 
 
