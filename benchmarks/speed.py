@@ -102,7 +102,7 @@ def api() -> str:
     header = ["Case", "ms: wall, CPU", "Cost against 640x480", "p99 / median", *(f"Times {name}" for name in PEERS)]
     return markdown(
         header, rows
-    ) + "\nA frame with the target unseen costs {:.1f} tracking frames; p99 {:.1f}.\n".format(*ratios)
+    ) + "\nA frame with the target unseen costs {:.1f} tracking frames; p99 {:.1f}.\n".format(*unseen_cost())
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -37,7 +37,7 @@ FAINT_BAND = (0.05, 0.85)
 FAINT_SHARE = 0.6
 MISPLACED, DISPLACED = 0.5, 0.3  # The cost of normals that score more off the outline than on it; by how much more.
 FADING = 0.7  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
-SOFT_PACE = 1.5  # A soft target's texture changes faster.
+SOFT_PACE = 1.8  # A soft target's texture changes faster.
 
 
 @dataclass(frozen=True, eq=False)

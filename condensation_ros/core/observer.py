@@ -142,9 +142,10 @@ class Observer:
         return self.look(belief.moved(state), picture, Step.scatter(spread), self.config.particles, None)
 
     def reconsidered(self, found: Observation, sighting: Sighting, picture: Picture) -> Observation:
-        """Return an observation, or a better one that aligning it with a sighting leads to."""
+        """Return an observation, or a better one that starts from a sighting's shape, aligned there."""
         belief = found.measured
-        other = self.verify(aligned(self.appearance.cues, sighting, belief, picture, self.rng)[0], picture)
+        start = replace(belief, shape=sighting.belief.shape)
+        other = self.verify(aligned(self.appearance.cues, sighting, start, picture, self.rng)[0], picture)
         if other.evidence.outline * other.evidence.visible < found.evidence.outline * found.evidence.visible + BETTER:
             return found
         other.measured.value[len(belief.state) :] = belief.value[len(belief.state) :]

@@ -28,8 +28,7 @@ PROMISING = 0.45  # From this level of evidence a candidate is tried again from 
 TRIES, BETTER = 1, 0.03  # until so many tries running have not bettered it by this much,
 PLAIN = 0.9  # or it reaches this level.
 FOUND = 0.53  # The level that then makes it a hypothesis.
-# With no recent sighting to compare with, more is asked at first: a part of the target may fit at a wrong size.
-BLIND_FOUND, BLIND_FRAMES = (0.76, 0.6), (0, 240)
+BLIND_FOUND = 0.6  # Likewise, with no recent sighting to compare with.
 CHANGE_COST, MOST_NEEDED = 0.6, 0.8  # More, for each unit of change in log size and shear; but no more than this.
 
 
@@ -43,7 +42,6 @@ class Recovery:
         self._search = Search(observer.appearance.cues, last, taught, size, FAR if scenery else BLIND_FAR)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
         self._found: list[Observation] = []
-        self._frames = 0
         self._budget = BUDGET * (1 if observer.appearance.crisp and not last.belief.region else LOOK)
         self._steps, self._next_cost = self._work(), 0.0
 
@@ -55,7 +53,6 @@ class Recovery:
         `looked` tells for each hypothesis whether it has cost this frame a look, or only a glance.
         """
         self._picture, self._held, self._coasting, self._found = picture, list(held), coasting, []
-        self._frames += 1
         spent, left = 0.0, self._budget * max(len(looked), 1) - sum(LOOK if each else 1 for each in looked)
         while spent + self._next_cost <= left:
             spent += self._next_cost
@@ -120,6 +117,6 @@ class Recovery:
     def _needed(self, belief: Belief) -> float:
         """A lookalike can be scaled and sheared to fit, so a candidate that has changed more must show more."""
         if self._scenery is None:
-            return float(np.interp(self._frames, BLIND_FRAMES, BLIND_FOUND))
+            return BLIND_FOUND
         change = (belief.state - self._last.belief.state)[3 : 6 if belief.shape.space.affine else 4]
         return min(FOUND + CHANGE_COST * float(np.linalg.norm(change)), MOST_NEEDED)

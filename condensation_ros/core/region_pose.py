@@ -20,7 +20,7 @@ SIDES = 0.2  # Radii inside and outside the outline at which colours are compare
 SNAP = 1.5  # Cells. A mode this near to the texture's peak is that peak.
 TEXTURE_TRUST = 0.7  # Against optical flow, which is exact from frame to frame but drifts.
 PROBE, PROBE_GAIN = 0.05, 5.0  # The texture is also tried this much larger and smaller; the gain is toward the better.
-PULL, GROWTH = 0.05, 0.02  # How much of the way the pose moves in a frame, to the region's centre and to its size.
+PULL, GROWTH = 0.06, 0.02  # How much of the way the pose moves in a frame, to the region's centre and to its size.
 
 
 class RegionLikelihood:
