@@ -28,7 +28,7 @@ class MotionConfig(Group):
     speed: float = parameter(2.0, "The target's usual speed.", "radii/s", 0.001, 1000)
     turn: float = parameter(0.7, "Its usual rate of turning.", "rad/s", 0.001, 100)
     morph: float = parameter(0.3, "Its usual rate of change in size and shape, as a share.", "1/s", 0.001, 100)
-    persistence: float = parameter(0.25, "How long it keeps a velocity.", "s", 0.01, 100)
+    persistence: float = parameter(0.3, "How long it keeps a velocity.", "s", 0.01, 100)
     jolts: bool = parameter(True, "Expect sudden jolts: heavy-tailed noise in place of Gaussian.")
     a: tuple[float, ...] = parameter(
         (), "Or A outright, row by row: DxD, or [A1 A2] for second order, over x, y, theta, log scale, ...", live=False

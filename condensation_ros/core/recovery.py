@@ -27,9 +27,9 @@ ALIKE = 0.5  # The correlation after alignment that is worth verifying.
 PROMISING = 0.45  # From this level of evidence a candidate is tried again from where it settled,
 TRIES, BETTER = 1, 0.03  # until so many tries running have not bettered it by this much,
 PLAIN = 0.9  # or it reaches this level.
-FOUND = 0.53  # The level that then makes it a hypothesis.
+FOUND = 0.5  # The level that then makes it a hypothesis.
 BLIND_FOUND = 0.6  # Likewise, with no recent sighting to compare with.
-CHANGE_COST, MOST_NEEDED = 0.6, 0.8  # More, for each unit of change in log size and shear; but no more than this.
+CHANGE_COST, MOST_NEEDED = 0.8, 0.76  # More, for each unit of change in log size and shear; but no more than this.
 
 
 class Recovery:
