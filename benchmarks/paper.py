@@ -28,7 +28,8 @@ from .scenes import ON_TARGET, common_options, error, follow, held_modes, longes
 
 # N, M, sigma and mu. The paper gives only N for the hand.
 PAPER = {"dancer": (100, 18, 7, 24), "leaf": (1200, 21, 3, 8), "hand": (1500, 64, 3, 8)}
-KALMAN = {"dancer": Tuning(3, 3, 0.3, 1), "leaf": Tuning(3, 3, 0.3, 1), "hand": Tuning(3, 3, 0.3, 1)}  # By --tune.
+# By --tune.
+KALMAN = {"dancer": Tuning(3, 3, 0.5, 2.5), "leaf": Tuning(3, 3, 0.15, 1.5), "hand": Tuning(3, 2, 0.5, 1)}
 TUNING_SEEDS = (2000, 2001)
 SLIP, HAND_ERROR = 5, 2.0  # Frames for which lock may be off; pixels.
 
@@ -82,7 +83,7 @@ def tune(name: str) -> None:
         results = [errors(name, *clip, config, tuning) for clip in clips]
         return np.mean([held(each) for each in results]), -np.mean(results)
 
-    grid = itertools.product((1.5, 3, 6), (2, 3), (0.15, 0.5), (0.7, 1, 1.5))
+    grid = itertools.product((1.5, 3, 6), (2, 3, 4), (0.15, 0.5), (1, 1.5, 2.5, 4))
     print(name, max((Tuning(*values) for values in grid), key=merit), flush=True)
 
 
