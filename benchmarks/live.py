@@ -22,7 +22,7 @@ from condensation_ros.ros.outputs import TOPICS
 from condensation_ros.ros.process import use_dds_profile
 
 IMAGE, STATE = TOPICS["image_annotated"], TOPICS["state"]
-# The idle node imports nothing of ours but the profile, so that its memory and start-up are rclpy's own.
+# The idle node imports nothing of ours but a message, so that its memory and start-up are rclpy's own.
 ECHO = """
 import rclpy
 from condensation_ros.msg import ContourState

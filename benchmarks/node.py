@@ -5,6 +5,7 @@ scripts/exec python -m benchmarks.node
 
 from __future__ import annotations
 
+import argparse
 import sys
 import time
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from .accuracy import markdown
 from .live import ECHO, running, tracker
 from .speed import SIZES, footage
 
-PERIOD, SETTLE, ROUNDS = 1 / 30, 2.5, 3
+PERIOD, SETTLE = 1 / 30, 2.5
 
 
 def stamped(image: np.ndarray, index: int) -> Any:
@@ -48,7 +49,9 @@ def measure(messages: Sequence[Any], *commands: Sequence[str]) -> np.ndarray:
 
 
 def main() -> None:
-    rows = []
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rounds", type=int, default=1, help="take the median of this many runs")
+    count, rows = parser.parse_args().rounds, []
     for size in SIZES:
         images, (outline,) = footage(size)
         messages = [stamped(image, index) for index, image in enumerate(images)]
@@ -57,7 +60,7 @@ def main() -> None:
             [tracker(outline)],
             [tracker(outline), [sys.executable, "-m", "benchmarks.live"]],
         ]
-        rounds = np.array([[measure(messages, *each) for each in setups] for _ in range(ROUNDS)])
+        rounds = np.array([[measure(messages, *each) for each in setups] for _ in range(count)])
         idle, ours, viewed = np.median(rounds, axis=0)
         cells = [
             f"{ours[0]:.1f}, {idle[0]:.1f}",

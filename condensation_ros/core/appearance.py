@@ -32,9 +32,8 @@ CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the textu
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
 FAINTEST, STRICT = 0.2, 0.45  # The least that counts as usual: in tracking, and for the search's candidates.
 LEAST_VISIBLE = 0.4  # With less of the target on the image, its evidence counts for less.
-CRISP = 0.42  # Usual contour evidence.
-FAINT_BAND = (0.05, 0.85)
-FAINT_SHARE = 0.6
+CRISP = 0.42  # Usual contour evidence. With less a target is faint,
+FAINT_SHARE, FAINT_BAND = 0.6, (0.05, 0.85)  # and its outline counts for less and is forgiven more.
 MISPLACED, DISPLACED = 0.5, 0.3  # The cost of normals that score more off the outline than on it; by how much more.
 FADING = 0.7  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
 SOFT_PACE = 1.8  # A soft target's texture changes faster.
@@ -109,7 +108,7 @@ class Appearance:
         return min(max((self.level(evidence) - low) / (high - low), 0), 1)
 
     def learn_outline(self, picture: Picture, belief: Belief, evidence: Evidence, interval: float) -> Belief:
-        """Adapt to a tracked outline, `interval` seconds after the last such lesson. Return it with its body adapted."""
+        """Adapt to a tracked outline, `interval` seconds after the last such lesson. Return it, reshaped."""
         pace = min(interval / FRAME, FASTEST)
         self._lessons += 1
         rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))

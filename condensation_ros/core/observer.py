@@ -27,7 +27,7 @@ from .region_pose import RegionLikelihood, follow_region
 from .shape import Shape
 
 TEXTURE_WEIGHT = 0.4  # In the log-likelihood, for each normal, when the texture is as usual.
-FAINT_TEXTURE_WEIGHT = 1.0
+FAINT_TEXTURE_WEIGHT = 1.0  # Likewise, where the outline is faint.
 CLIMBERS = 16
 CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this much against the dynamics.
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.

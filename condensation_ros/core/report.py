@@ -15,8 +15,6 @@ from .geometry import area, as_xy, centroid
 from .modes import Hypothesis, Place
 from .picture import MAX_SIDE
 
-# Neighbouring normals err together, and learned profiles drift, so a fit is less exact than least squares says.
-FIT_INFLATION = 1.0
 DOUBT = 0.1  # Radii of further error at no confidence.
 REGION_ERROR = 0.06  # Radii, for an outline found pixel by pixel.
 LEAST_ERROR = 0.002  # Radii.
@@ -92,7 +90,7 @@ def _covariance(hypothesis: Hypothesis) -> np.ndarray:
     """Of x, y, theta and log scale: the fit's where there is one and it is trusted, and otherwise the cloud's."""
     belief = hypothesis.belief
     if belief.precision is not None and hypothesis.seen:
-        covariance = FIT_INFLATION * np.linalg.inv(belief.precision)[:4, :4]
+        covariance = np.linalg.inv(belief.precision)[:4, :4]
     else:
         changes = belief.particles.states[:, :4] - belief.state[:4]
         covariance = (changes.T * belief.particles.weights) @ changes

@@ -20,7 +20,7 @@ from .observer import Observation, Observer
 from .picture import Picture
 from .region import Region
 
-# One that has long been rigid is more probably hidden than soft, so each limit moves from its first value to its second.
+# One that has long been rigid is more probably hidden than soft, so each limit moves from one value to the other.
 AGEING = 15.0  # Frames.
 FAINT_AGE = 5  # A faint outline never proves a target rigid, so it gets no older than this.
 FIT = (0.82, 0.6)  # Below this fit a target is soft,

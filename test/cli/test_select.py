@@ -90,7 +90,8 @@ def test_a_click_in_a_real_window_saves_a_target(monkeypatch, request):
     )
     request.addfinalizer(child.kill)
     x, y = Editor(scene(0), True).to_window(np.array([70, 70])).astype(int)
-    gesture = f"search --onlyvisible --name condensation windowfocus mousemove --window %1 {x} {y} click 1 sleep 0.5 key Return"
+    gesture = "search --onlyvisible --name condensation windowfocus"
+    gesture += f" mousemove --window %1 {x} {y} click 1 sleep 0.5 key Return"
     deadline = time.monotonic() + 40
     while child.poll() is None and time.monotonic() < deadline:
         subprocess.run(["xdotool", *gesture.split()], timeout=30)
