@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from condensation_ros.ros.launching import ARGUMENTS
 from condensation_ros.ros.reference import parameter_table
 
@@ -15,7 +13,7 @@ def test_the_reference_has_every_parameter_and_launch_argument():
     assert all(f"| `{name}` |" in text for name in ARGUMENTS)
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *(ROOT / "docs").glob("*.md")], ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert links and [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [page.parent / link for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    assert links and [link for link in links if not link.exists()] == []

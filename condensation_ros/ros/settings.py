@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -125,9 +125,14 @@ def is_ours(name: str) -> bool:
     return name not in COMMON_WORDS and bool(difflib.get_close_matches(name.lower(), PARAMETERS, 1, MISSPELT))
 
 
-def _only_tracker(path: FilePath, entries: Iterable[Entry]) -> str:
+def _only_tracker(path: FilePath, entries: Sequence[Entry]) -> str:
     """The commands have no node name, so they take that of the one tracker that the file names."""
-    named = dict.fromkeys(each.section for each in entries if each.name in PARAMETERS and each.section[-1] != "*")
+    # Another node may have a key such as seed too, but then it has keys that are none of ours.
+    others = {
+        each.section for each in entries if each.name and not (is_ours(each.name) or each.name.startswith(ROS_KEYS))
+    }
+    sections = dict.fromkeys(each.section for each in entries if each.name in PARAMETERS and each.section[-1] != "*")
+    named = [section for section in sections if section.endswith(f"/{NODE_NAME}") or section not in others]
     default = f"/{NODE_NAME}"
     if not named or any(applies(section, default) for section in named):
         return default

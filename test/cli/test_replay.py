@@ -44,7 +44,7 @@ def test_every_output_is_written_and_repeats_to_the_byte():
     assert [row["frame"] for row in rows("a.jsonl")] == list(range(30))
     assert outline_error(np.array(rows("a.jsonl")[-1]["outline"]), true_outline(29)) < 1
     assert len(list(read_video("a.mp4"))) == 30
-    assert main(["evaluate", "a.jsonl", "b.jsonl"]) == 0
+    assert main(["evaluate", "a.jsonl", "--reference", "b.jsonl", "--max", "worst_px=0.01"]) == 0
     with AnyReader([Path("a.mcap")]) as reader:  # It knows our types only from the file.
         last = {link.topic: reader.deserialize(data, link.msgtype) for link, _, data in reader.messages()}
     assert outline_error(outline_of(last["/condensation_tracker/state"]), true_outline(29)) < 1

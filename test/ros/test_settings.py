@@ -36,7 +36,8 @@ def test_the_shipped_file_holds_the_defaults_for_any_node():
         CLEAN.replace("2.0", "2e0").replace("false", "off"),
         CLEAN.replace("motion:\n      jolts", "motion.jolts"),
         CLEAN.replace("/**", "condensation_tracker"),
-        CLEAN + "    max_particles: 2000\n    use_sim_time: true\namcl:\n  ros__parameters:\n    coast: x\n",
+        CLEAN
+        + "    max_particles: 2000\n    use_sim_time: true\namcl:\n  ros__parameters:\n    seed: x\n    alpha1: 0.2\n",
     ],
 )
 def test_a_file_as_people_save_it_reads_as_a_clean_one(load, content):
