@@ -41,6 +41,7 @@ class Softness:
         self._observer, self._appearance = observer, observer.appearance
         self._shape = self._appearance.taught.belief.shape  # The last rigid one.
         self._fit = self._strength = 1.0
+        self._bends = False  # It was soft while young, so a later spell of rigidity proves nothing.
         self._frames, self._age = 0, 0.0  # in all, and while rigid
 
     def _limit(self, limits: tuple[float, float]) -> float:
@@ -58,16 +59,20 @@ class Softness:
         """Return the leader's observation, or one of the other kind. `look` observes anew from another belief."""
         self._frames += 1
         if found.measured.region:
+            self._bends |= self._age < AGEING
             return self._stiffened(found, picture) if self._frames % RETRY == 0 else found
         if not lately_seen or (before.shape.space.is_learned and self._age > 2 * AGEING):
             return found
-        first, self._age = self._frames == 1, min(self._age + 1, math.inf if self._appearance.crisp else FAINT_AGE)
+        first, self._age = (
+            self._frames == 1,
+            min(self._age + 1, math.inf if self._appearance.crisp and not self._bends else FAINT_AGE),
+        )
         self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
         if found.evidence.outline > WEAK:
             self._fit += (FIT[0] - self._fit) * (1 if first else RATE)
             return found
         self._fit += (_fit(found.evidence) - self._fit) * (1 if first else RATE)
-        failing = found.confidence < FAILING and self._appearance.usual_contour < SHARP
+        failing = found.confidence < FAILING and (self._bends or self._appearance.usual_contour < SHARP)
         fits = (self._fit > self._limit(FIT) or self._strength > WEAK) and not failing
         if fits or found.confidence < self._limit(GLIMPSE):
             return found

@@ -38,7 +38,8 @@ def decode_image(data: bytes | memoryview, flags: int = cv2.IMREAD_UNCHANGED) ->
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:  # Raised for a header that claims over a gigapixel.
         pixels = None
-    if pixels is None:
+    # Older OpenCV fills in what a cut JPEG lacks. A whole one has its end marker after its last scan.
+    if pixels is None or (data[:2] == _JPEG and b"\xff\xd9" not in bytes(data).rpartition(b"\xff\xda")[2]):
         kind = "a broken JPEG" if data[:2] == _JPEG else "a broken PNG" if data[:4] == _PNG else "not a JPEG or a PNG"
         raise ValueError(f"the image is {kind}")
     check_size(pixels.shape[1], pixels.shape[0])
