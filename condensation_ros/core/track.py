@@ -34,7 +34,7 @@ DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, o
 WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
 DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
 PROBATION = (1, 2, 4, 7, 12, 20)  # Frames after a find, in which it is aligned anew: one side may be wrong.
-LATELY = 4  # Frames. A target that is unseen for longer is not tried as a soft one.
+LATELY = 4  # Frames. A target that is unseen for longer is neither tried as a soft one nor taken to be passing.
 SCENERY = 12  # Frames between two copies of what else is in view.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
 
@@ -70,10 +70,11 @@ class Track:
 
     @property
     def course(self) -> Place | None:
-        """Where it is, while TRACKING or passing another target."""
-        return (
-            self._hypotheses[0].place if self.status is Status.COASTING and self._hypotheses[0].passing else self.place
-        )
+        """Where it is, while TRACKING, just hidden after that, or passing another target."""
+        if self.status is not Status.COASTING:
+            return self.place
+        leader = self._hypotheses[0]
+        return leader.place if leader.passing or leader.misses <= LATELY < self._frames - leader.misses else None
 
     def configure(self, config: Config) -> None:
         self._motion = Motion(config.motion, self.target.motion, self._taught.belief)
