@@ -39,11 +39,6 @@ def classic(name: str, seed: int) -> Config:
     return updated(load_settings(CONFIG / "classic.yaml"), {"seed": seed, **dict(zip(names, PAPER[name]))})
 
 
-def unshaken(config: Config) -> Config:
-    """Leave the learned motion as it is, as the paper does. The Kalman tracker's noise is tuned instead."""
-    return updated(config, dict.fromkeys(("motion.speed", "motion.turn", "motion.morph"), 0.001))
-
-
 def begun(name: str, scene: Scene, config: Config) -> Tracker:
     tracker = Tracker(config)
     tracker.add_target(taught_target(name), *(() if name in SEARCHED else (scene.frame(0), scene.outlines(0)[0])))
@@ -143,10 +138,7 @@ def main() -> None:
             for seed, config in runs(args):
                 clip, old = footage(name, seed), classic(name, seed)
                 results.append(
-                    [
-                        errors(name, *clip, *each)
-                        for each in ((config, None), (unshaken(old), None), (old, KALMAN[name]))
-                    ]
+                    [errors(name, *clip, *each) for each in ((config, None), (old, None), (old, KALMAN[name]))]
                 )
             rows.append([name, *(cell(name, list(column)) for column in zip(*results))])
     if rows:

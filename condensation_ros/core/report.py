@@ -18,6 +18,7 @@ from .picture import MAX_SIDE
 DOUBT = 0.1  # Radii of further error at no confidence.
 REGION_ERROR = 0.06  # Radii, for an outline found pixel by pixel.
 LEAST_ERROR = 0.002  # Radii.
+BLUR = 0.002  # Seconds. An exposure smears a moving edge, which errs by about its travel in this time.
 UNKNOWN_ANGLE, UNKNOWN_SIZE = math.pi**2 / 3, 0.25  # Variances, while LOST.
 
 
@@ -95,4 +96,5 @@ def _covariance(hypothesis: Hypothesis) -> np.ndarray:
         changes = belief.particles.states[:, :4] - belief.state[:4]
         covariance = (changes.T * belief.particles.weights) @ changes
     error = (REGION_ERROR if belief.region else LEAST_ERROR) + DOUBT * (1 - hypothesis.confidence) ** 2
-    return covariance + np.diag((error * np.array([hypothesis.place.radius, hypothesis.place.radius, 1, 1])) ** 2)
+    position = math.hypot(error * hypothesis.place.radius, BLUR * abs(hypothesis.place.velocity))
+    return covariance + np.diag(np.square([position, position, error, error]))

@@ -31,6 +31,7 @@ SURVEY = 45  # Frames for which a target with no history is still sought elsewhe
 STRENGTH_RATE = 0.3
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
+GUIDED = 0.1  # Learned motion keeps a fit from straying, so it is followed down to this confidence.
 WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
 DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
 PROBATION = (1, 2, 4, 7, 12, 20)  # Frames after a find, in which it is aligned anew: one side may be wrong.
@@ -52,6 +53,7 @@ class Track:
         self._size: tuple[int, int] | None = picture.size
         self._recovery: Recovery | None = None
         self._scenery: Scenery | None = Scenery(picture, self._hypotheses[0].place)
+        self._followed = GUIDED if target.motion else GLIMPSED
         self._frames = self._survey = 0
         self._since_outline = self._since_texture = 0.0  # seconds since each was learned
         self.configure(config)
@@ -138,7 +140,7 @@ class Track:
         """While nothing is seen, a look and the search would together cost too much of a crisp target's frames."""
         if len(self._hypotheses) != 1 or not (self._recovery and self._appearance.crisp):
             return False
-        return self._hypotheses[0].confidence < GLIMPSED and not self._hypotheses[0].belief.region
+        return self._hypotheses[0].confidence < self._followed and not self._hypotheses[0].belief.region
 
     def _coast(self, picture: Picture, interval: float, undamped: bool = False) -> None:
         leader = self._hypotheses[0]
@@ -155,7 +157,7 @@ class Track:
         claimed = place.among(taken) or (not hypothesis.seen and any(map(place.overlaps, taken)))
         confidence = 0.0 if claimed else found.confidence
         hypothesis.sighting = found.sighting or hypothesis.sighting
-        if confidence < GLIMPSED and self._config.recover:
+        if confidence < self._followed and self._config.recover:
             belief = found.predicted
             cloud = belief.particles.moved(belief.shape.bounded(belief.particles.values, picture.size))
             place, hypothesis.sighting = Place(replace(belief, particles=cloud)), None
@@ -185,7 +187,7 @@ class Track:
                 found = observer.study(found, picture)
         found = found or look(hypothesis.belief)
         if hypothesis.age in PROBATION and found.evidence.reading:
-            found = observer.reconsidered(found, self._taught, picture)
+            found = observer.reconsidered(found, self._taught, picture, solid=hypothesis.age % 2 == 0)
         if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
             return found
         return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= LATELY, look)

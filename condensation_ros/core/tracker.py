@@ -74,6 +74,8 @@ class Tracker:
         for later, at in since:
             track.update(as_picture(later), _interval(stamp, at))
             stamp = at
+        if replace is not None and since and self._tracks[replace].place and not track.place:
+            return replace  # The fresh start was lost on its way to the present, and the old track was not.
         return self._keep(track, stamp)
 
     def add_target(
