@@ -23,7 +23,6 @@ COUNT, KEPT = 200, 16
 SPREADS = (1.0, 0.7, 0.45, 0.25)  # Of ROUGH, round by round.
 ROUGH = (0.15, 0.15, 0.2, 0.12, 0.1, 0.1)  # Radii, radians, log size and shear.
 COLOUR_WEIGHT, ODDS_WEIGHT = 0.6, 0.7  # Against slopes. With more, a rim is drawn to its object's silhouette.
-SOLID_WEIGHT = 4.0
 FLAT = 0.1  # Energy for each point. Blank places match nothing.
 _SIZES = np.concatenate([np.full(count, size) for size, count in RINGS])
 _ALONG = np.concatenate([(np.arange(count) + size / 2) / count * POINTS for size, count in RINGS]).astype(int)
@@ -31,26 +30,18 @@ _TO_CELLS = np.array([[CELLS, 0, (CELLS - SIDE) / 2], [0, CELLS, (CELLS - SIDE) 
 
 
 def aligned(
-    cues: ContourCues,
-    sighting: Sighting,
-    belief: Belief,
-    picture: Picture,
-    rng: np.random.Generator,
-    solid: bool = False,
+    cues: ContourCues, sighting: Sighting, belief: Belief, picture: Picture, rng: np.random.Generator
 ) -> tuple[Belief, float]:
-    """Return a belief moved to where the picture is most like a sighting of the same shape, and the correlation.
-
-    If taken for `solid`, the target is held mainly to where its own colours end.
-    """
-    shape, state, weight = belief.shape, belief.state, SOLID_WEIGHT if solid else ODDS_WEIGHT
+    """Return a belief moved to where the picture is most like a sighting of the same shape, and the correlation."""
+    shape, state = belief.shape, belief.state
     window = Window(picture, shape.frame(state) @ np.linalg.inv(sighting.source))
     basis = shape.basis[:, _ALONG].copy()
     basis[1:] *= _SIZES
     places = mapped(_TO_CELLS @ sighting.source, as_xy(basis[1])).astype(np.float32)[None]
-    wanted = [lookup(planes, places)[0] for planes in _planes(sighting.window, cues, weight)]
+    wanted = [lookup(planes, places)[0] for planes in _planes(sighting.window, cues)]
     wanted[0][_SIZES > 1] = wanted[1][_SIZES > 1, 1:] = 0  # Outside, only the lack of its colours is the target's own.
     wanted = [each.ravel() for each in wanted]
-    tables, to_cells = _planes(window, cues, weight), (_TO_CELLS @ window.inverse)[:2]
+    tables, to_cells = _planes(window, cues), (_TO_CELLS @ window.inverse)[:2]
     moving = 6 if shape.space.affine else 4
     rough = np.array(ROUGH[:moving]) * np.r_[[shape.size(state)] * 2, np.ones(moving - 2)]
     best = state[None]
@@ -66,10 +57,10 @@ def aligned(
     return belief.moved(shape.bounded(best[: KEPT // 4].mean(axis=0), picture.size)), likeness
 
 
-def _planes(window: Window, cues: ContourCues, weight: float) -> list[np.ndarray]:
+def _planes(window: Window, cues: ContourCues) -> list[np.ndarray]:
     """Return eight features as two arrays (CELLS, CELLS, 4), as OpenCV reads four channels at once."""
     found = features(window.pixels, (CELLS, CELLS))
     odds = cv2.resize(cues.odds(window.pixels), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    found[8] = weight * np.maximum(odds, 0)
+    found[8] = ODDS_WEIGHT * np.maximum(odds, 0)
     found -= found.mean(axis=(1, 2), keepdims=True)
     return [cv2.merge(list(found[1:5])), cv2.merge([found[8], found[0], *(COLOUR_WEIGHT * found[[7, 9]])])]

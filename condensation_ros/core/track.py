@@ -187,7 +187,7 @@ class Track:
                 found = observer.study(found, picture)
         found = found or look(hypothesis.belief)
         if hypothesis.age in PROBATION and found.evidence.reading:
-            found = observer.reconsidered(found, self._taught, picture, solid=hypothesis.age % 2 == 0)
+            found = observer.reconsidered(found, self._taught, picture)
         if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
             return found
         return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= LATELY, look)
