@@ -39,6 +39,12 @@ class Step:
     def drift(self, particles: np.ndarray) -> np.ndarray:
         return particles @ self.transition.T + self.offset
 
+    def undamping(self, interval: float) -> float:
+        """Return the factor from the position's damped rate to the true one, for steady motion."""
+        size, gain = len(self.offset) // 2, float(np.ravel(self.rate_gain)[0])
+        keep, carry = self.transition[size, size], self.transition[0, size]
+        return min(max(float(1 - keep + gain * carry) / (gain * interval + 1e-12), 1.0), 2.0)
+
     def undamped(self, interval: float) -> Step:
         """Return a step with this noise, in which the position keeps its velocity and all else stays."""
         transition = np.eye(len(self.offset))

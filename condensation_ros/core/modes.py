@@ -84,6 +84,7 @@ class Hypothesis:
     age: float = math.inf  # frames since the search found it
     home: np.ndarray | None = None  # the pose that learned motion swings about
     passing: bool = False  # holding course while another target crosses
+    undamping: float = 1.0  # from its rates, which the dynamics damp, to the velocity that is reported
     beside: int = 0  # frames seen at once with the leader
 
     @property

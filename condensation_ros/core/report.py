@@ -40,7 +40,10 @@ def report(
         spans = np.square(size or (MAX_SIDE, MAX_SIDE)) / 3
         velocity, covariance = np.zeros(4), np.diag([*spans, UNKNOWN_ANGLE, UNKNOWN_SIZE])
     else:
-        velocity, covariance = belief.value[space.size :][:4] * units, _covariance(hypotheses[0])
+        velocity, covariance = (
+            belief.value[space.size :][:4] * units * hypotheses[0].undamping,
+            _covariance(hypotheses[0]),
+        )
 
     def cloud() -> tuple[np.ndarray, np.ndarray]:
         poses, weights = [], []

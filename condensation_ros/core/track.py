@@ -152,7 +152,9 @@ class Track:
     def _advance(
         self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]
     ) -> Observation:
-        found = self._observe(hypothesis, picture, self._motion.step(interval, hypothesis))
+        step = self._motion.step(interval, hypothesis)
+        found = self._observe(hypothesis, picture, step)
+        hypothesis.undamping = step.undamping(interval) if found.measured.precision is not None else 1.0
         place = Place(found.measured)
         claimed = place.among(taken) or (not hypothesis.seen and any(map(place.overlaps, taken)))
         confidence = 0.0 if claimed else found.confidence

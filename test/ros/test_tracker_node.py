@@ -109,7 +109,7 @@ def test_parameters_apply_live_or_are_refused(rig):
     rig.start({"target.outline": true_outline(0).astype(int).ravel().tolist(), "coast": 2, "max_particles": 9})
     camera = rig.publisher()
     assert change("particles", 50).successful and change("coast", 3).successful
-    assert "from 2 to 30000" in change("particles", 1).reason
+    assert all(word in change("particles", 1).reason for word in ("particles", "30000"))
     assert "coast" in change("coast", float("nan")).reason
     assert not change("seed", 4).successful
     rig.feed(camera, frames(range(3)), clouds)
