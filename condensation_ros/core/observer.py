@@ -141,11 +141,14 @@ class Observer:
         spread[4 : len(state)] = ROUGH_SHEAR if belief.shape.space.affine else ROUGH_MODE
         return self.look(belief.moved(state), picture, Step.scatter(spread), self.config.particles, None)
 
+    def align(self, sighting: Sighting, belief: Belief, picture: Picture) -> tuple[Belief, float]:
+        return aligned(self.appearance.cues, sighting, belief, picture, self.rng)
+
     def reconsidered(self, found: Observation, sighting: Sighting, picture: Picture) -> Observation:
         """Return an observation, or a better one that starts from a sighting's shape, aligned there."""
         belief = found.measured
         start = replace(belief, shape=sighting.belief.shape)
-        other = self.verify(aligned(self.appearance.cues, sighting, start, picture, self.rng)[0], picture)
+        other = self.verify(self.align(sighting, start, picture)[0], picture)
         if other.evidence.outline * other.evidence.visible < found.evidence.outline * found.evidence.visible + BETTER:
             return found
         other.measured.value[len(belief.state) :] = belief.value[len(belief.state) :]

@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterable, Sequence
 
 import numpy as np
 
-from .alignment import aligned
 from .belief import Belief, Sighting
 from .modes import Hypothesis, Place
 from .observer import Observation, Observer
@@ -25,25 +24,24 @@ REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
 PEAKS = 2  # Of one search's peaks, this many may fail before the next search.
 ALIKE = 0.5  # The correlation after alignment that is worth verifying.
 PROMISING = 0.45  # From this level of evidence a candidate is tried again from where it settled,
-TRIES, BETTER = 1, 0.03  # until so many tries running have not bettered it by this much,
+BETTER = 0.03  # until a try does not better it by this much,
 PLAIN = 0.9  # or it reaches this level.
+WHOLE = 0.8  # Below this level, a candidate of unknown size may be only a part of the target.
 FOUND = 0.5  # The level that then makes it a hypothesis.
 BLIND_FOUND = 0.6  # Likewise, with no recent sighting to compare with.
 CHANGE_COST, MOST_NEEDED = 0.8, 0.76  # More, for each unit of change in log size and shear; but no more than this.
 
 
 class Recovery:
-    """One spell of looking for a target."""
+    """One spell of looking for a target: it gives each frame its share of a hunt's steps."""
 
     def __init__(
         self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
     ) -> None:
-        self._observer, self._last, self._scenery = observer, last, scenery
-        self._search = Search(observer.appearance.cues, last, taught, size, FAR if scenery else BLIND_FAR)
-        self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
-        self._found: list[Observation] = []
         self._budget = BUDGET * (1 if observer.appearance.crisp and not last.belief.region else LOOK)
-        self._steps, self._next_cost = self._work(), 0.0
+        # The steps refer to their hunt. If it held them too, its images would wait for the garbage collector.
+        self._hunt = _Hunt(observer, last, taught, size, scenery)
+        self._steps, self._next_cost = self._hunt.steps(), 0.0
 
     def run(
         self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None, looked: Sequence[bool]
@@ -52,18 +50,28 @@ class Recovery:
 
         `looked` tells for each hypothesis whether it has cost this frame a look, or only a glance.
         """
-        self._picture, self._held, self._coasting, self._found = picture, list(held), coasting, []
+        self._hunt.enter(picture, held, coasting)
         spent, left = 0.0, self._budget * max(len(looked), 1) - sum(LOOK if each else 1 for each in looked)
         while spent + self._next_cost <= left:
             spent += self._next_cost
             self._next_cost = next(self._steps)
-        return self._found
+        return self._hunt.found
 
-    def close(self) -> None:
-        """Free the search at once. Its steps refer back to it, so it would otherwise wait for the collector."""
-        self._steps.close()
 
-    def _work(self) -> Generator[float, None, None]:
+class _Hunt:
+    def __init__(
+        self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
+    ) -> None:
+        self.found: list[Observation] = []  # in this frame
+        self._observer, self._last, self._scenery = observer, last, scenery
+        self._search = Search(observer.appearance.cues, last, taught, size, FAR if scenery else BLIND_FAR)
+        self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
+
+    def enter(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> None:
+        """Go on in a new frame."""
+        self._picture, self._held, self._coasting, self.found = picture, list(held), coasting, []
+
+    def steps(self) -> Generator[float, None, None]:
         """Search, align and verify without end. The cost of each step is yielded before it is taken."""
         while True:
             job = self._search.next_job(self._coasting.belief.state[:2] if self._coasting else None)
@@ -75,10 +83,15 @@ class Recovery:
             failures = 0
             while failures < PEAKS and (belief := self._first_allowed(candidates)):
                 yield ALIGN
-                belief, likeness = aligned(
-                    self._observer.appearance.cues, job.sighting, belief, self._picture, self._observer.rng
-                )
-                failures += likeness < ALIKE or not (yield from self._verify(belief))
+                belief, likeness = self._observer.align(job.sighting, belief, self._picture)
+                found = (yield from self._verify(belief)) if likeness >= ALIKE else None
+                if found and not self._scenery:
+                    found = yield from self._realigned(found, job.sighting)
+                if found and self._believed(found):
+                    self._held.append(Place(found.measured))
+                    self.found.append(found)
+                else:
+                    failures += 1
 
     def _first_allowed(self, candidates: Iterable[Belief]) -> Belief | None:
         for belief in candidates:
@@ -95,24 +108,37 @@ class Recovery:
             self._refused.popleft()
         return None
 
-    def _verify(self, belief: Belief) -> Generator[float, None, bool]:
-        best, failures = 0.0, 0
-        while failures < TRIES and best < PLAIN:
+    def _verify(self, belief: Belief) -> Generator[float, None, Observation | None]:
+        """Run the filter on a candidate until it settles. Return its last observation, unless that is worthless."""
+        best, improving = 0.0, True
+        while improving and best < PLAIN:
             yield LOOK
             found = self._observer.verify(belief, self._picture)
-            level, place = self._observer.appearance.level(found.evidence, strict=True), Place(found.measured)
-            if max(level, best) < PROMISING or any(map(place.overlaps, self._held)):
-                return False
-            failures = 0 if level > best + BETTER else failures + 1
-            if level > best - BETTER:
-                belief, best = found.measured, max(level, best)
-        if level >= max(self._needed(found.measured), best - 2 * BETTER) and not (
-            self._scenery and self._scenery.shows(self._picture, place)
-        ):
-            self._held.append(place)
-            self._found.append(found)
-            return True
-        return False
+            level = self._level(found)
+            if max(level, best) < PROMISING or any(map(Place(found.measured).overlaps, self._held)):
+                return None
+            improving = level > best + BETTER
+            belief, best = found.measured, max(level, best)
+        return found if level >= best - 2 * BETTER else None
+
+    def _realigned(self, found: Observation, sighting: Sighting) -> Generator[float, None, Observation]:
+        """Align again while that helps. A target's corner matches a far larger outline, which must shrink by steps."""
+        while self._level(found) < WHOLE:
+            yield ALIGN
+            belief, _ = self._observer.align(sighting, found.measured, self._picture)
+            other = yield from self._verify(belief)
+            if not other or self._level(other) < self._level(found) + BETTER:
+                break
+            found = other
+        return found
+
+    def _level(self, found: Observation) -> float:
+        return self._observer.appearance.level(found.evidence, strict=True)
+
+    def _believed(self, found: Observation) -> bool:
+        if self._level(found) < self._needed(found.measured):
+            return False
+        return not (self._scenery and self._scenery.shows(self._picture, Place(found.measured)))
 
     def _needed(self, belief: Belief) -> float:
         """A lookalike can be scaled and sheared to fit, so a candidate that has changed more must show more."""

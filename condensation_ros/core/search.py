@@ -52,10 +52,10 @@ class Job:
 class Search:
     def __init__(self, cues: ContourCues, last: Sighting, taught: Sighting, size: tuple[int, int], far: int) -> None:
         """One job in `far` tries every size and angle; the others, what is likely."""
-        self.size, self._every = size, far
-        self._cues, self._last, self._taught = cues, last, taught
+        self._size, self._every = size, far
+        self._cues = cues
         self._spectra: dict[tuple[Sighting, Pose], np.ndarray] = {}
-        self._near, self._far = self._jobs(near=True), self._jobs(near=False)
+        self._near, self._far = _jobs(last, taught, size, near=True), _jobs(last, taught, size, near=False)
         self._count = 0
 
     def next_job(self, around: np.ndarray | None) -> Job:
@@ -69,53 +69,23 @@ class Search:
 
     def candidates(self, job: Job, picture: Picture) -> Iterator[Belief]:
         """Give the peaks in a prepared job's tile, best first."""
-        pitch = self._pitch(job.sighting) * math.exp(job.zoom)
+        pitch = _pitch(job.sighting, self._size) * math.exp(job.zoom)
         corner = job.centre - pitch * (np.array(TILE) - 1) / 2
         frame = np.array([[pitch, 0, corner[0]], [0, pitch, corner[1]]])
         planes = self._planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
         spectrum = _transformed(planes)
         matches = np.array([_inverse((spectrum * self._spectra[job.sighting, pose]).sum(axis=0)) for pose in job.poses])
-        width = 2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / self._pitch(job.sighting)) + 3
+        width = (
+            2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / _pitch(job.sighting, self._size)) + 3
+        )
         scores = matches.max(axis=0) / _contrast(planes, width)
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
         for peak in np.argsort(-scores[rows, columns])[:12]:
             row, column = rows[peak], columns[peak]
             state = _posed(job.sighting, job.poses[int(matches[:, row, column].argmax())])
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
-            if (state[:2] >= 0).all() and (state[:2] < self.size).all():
+            if (state[:2] >= 0).all() and (state[:2] < self._size).all():
                 yield job.sighting.belief.moved(state)
-
-    def _jobs(self, near: bool) -> Iterator[Job]:
-        """Give jobs without end: the likely poses, or else every size and angle, the least changed first."""
-        last, taught = self._last, self._taught
-        if near:
-            changes = np.random.default_rng(0).standard_normal((NEAR_BATCHES, BATCH // 2, 4)) * NEAR
-            batches = [[(0, 0, 0, 0), *each, *-each] for each in changes]
-            plans = [(last, 0.0, batch) for batch in batches]
-            plans += [(taught, last.belief.state[3] - taught.belief.state[3], batches[0])]
-        else:
-            batches = [[(angle, 0, 0, 0) for angle in _ANGLES[at : at + BATCH]] for at in range(0, TURNS, BATCH)]
-            order = sorted(
-                itertools.product(range(-SIZES, SIZES + 1), range(len(batches))), key=lambda p: abs(p[0]) + 2.5 * p[1]
-            )
-            radius = last.belief.shape.size(last.belief.state)
-            plans = [
-                (last, step * math.log(SIZE_STEP), batches[batch])
-                for step, batch in order
-                if not step or SMALLEST <= radius * SIZE_STEP**step <= min(self.size) * 0.6
-            ]
-        for sighting, zoom, poses in itertools.cycle(plans):
-            for centre in self._tiles(self._pitch(sighting) * math.exp(zoom)):
-                yield Job(sighting, zoom, [tuple(pose) for pose in poses], centre)
-
-    def _tiles(self, pitch: float) -> np.ndarray:
-        """Return the centres (n, 2) of overlapping tiles that cover the image, nearest the target first."""
-        axes = []
-        for side, cells in zip(self.size, TILE):
-            count = 1 if side <= cells * pitch + 1 else math.ceil((side / pitch - 2 * RADIUS) / (cells - 2 * RADIUS))
-            axes.append(np.linspace(cells * pitch / 2, side - cells * pitch / 2, count) if count > 1 else [side / 2])
-        centres = np.array(list(itertools.product(*axes)))
-        return centres[np.argsort(np.linalg.norm(centres - self._last.belief.state[:2], axis=1))]
 
     def _planes(self, pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
         """Pair eight features as four complex planes, so that one transform serves two."""
@@ -127,20 +97,12 @@ class Search:
         planes.real, planes.imag = found[[1, 3, 0, 8]], found[[2, 4, 7, 9]]
         return planes
 
-    def _pitch(self, sighting: Sighting) -> float:
-        """Return the pixels in a cell, for a target of the sighting's size."""
-        shape, state = sighting.belief.shape, sighting.belief.state
-        pitch = max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3])
-        # Slightly larger cells are worth it if one tile then spans the image.
-        spanning = sorted(side / cells for side, cells in zip(self.size, TILE))
-        return max(each for each in (pitch, *spanning) if each <= COARSER * pitch)
-
     def prepare(self, job: Job, pose: Pose) -> None:
         """Work out the conjugate spectrum of the target's look in a pose, with zero mean and unit norm."""
         sighting = job.sighting
         shape, state, side = sighting.belief.shape, _posed(sighting, pose), 2 * _HALF + 1
         state[:2] = 0
-        pitch = self._pitch(sighting) / SAMPLES
+        pitch = _pitch(sighting, self._size) / SAMPLES
         corner = -pitch * (SAMPLES * side - 1) / 2
         frame = np.array([[pitch, 0, corner], [0, pitch, corner], [0, 0, 1]])
         source = sighting.source @ np.linalg.inv(shape.frame(state)) @ frame
@@ -151,7 +113,7 @@ class Search:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        outline = np.round(as_xy(shape.outline(state)) / self._pitch(sighting) + _HALF).astype(np.int32)
+        outline = np.round(as_xy(shape.outline(state)) / _pitch(sighting, self._size) + _HALF).astype(np.int32)
         inside = cv2.fillPoly(np.zeros((side, side), np.float32), [outline], 1)
         mask = cv2.dilate(inside, np.ones((3, 3), np.uint8)) - (1 - INTERIOR) * cv2.erode(
             inside, np.ones((3, 3), np.uint8)
@@ -166,6 +128,48 @@ class Search:
         padded = np.zeros((len(planes), TILE[1], TILE[0]), np.complex64)
         padded[:, :side, :side] = planes / (np.linalg.norm(planes) * np.sqrt(mask.sum()) + 1e-6)
         self._spectra[sighting, pose] = _transformed(np.roll(padded, (-_HALF, -_HALF), axis=(1, 2))).conj()
+
+
+def _jobs(last: Sighting, taught: Sighting, size: tuple[int, int], near: bool) -> Iterator[Job]:
+    """Give jobs without end: the likely poses, or else every size and angle, the least changed first."""
+    if near:
+        changes = np.random.default_rng(0).standard_normal((NEAR_BATCHES, BATCH // 2, 4)) * NEAR
+        batches = [[(0, 0, 0, 0), *each, *-each] for each in changes]
+        plans = [(last, 0.0, batch) for batch in batches]
+        plans += [(taught, last.belief.state[3] - taught.belief.state[3], batches[0])]
+    else:
+        batches = [[(angle, 0, 0, 0) for angle in _ANGLES[at : at + BATCH]] for at in range(0, TURNS, BATCH)]
+        order = sorted(
+            itertools.product(range(-SIZES, SIZES + 1), range(len(batches))), key=lambda p: abs(p[0]) + 2.5 * p[1]
+        )
+        radius = last.belief.shape.size(last.belief.state)
+        plans = [
+            (last, step * math.log(SIZE_STEP), batches[batch])
+            for step, batch in order
+            if not step or SMALLEST <= radius * SIZE_STEP**step <= min(size) * 0.6
+        ]
+    for sighting, zoom, poses in itertools.cycle(plans):
+        for centre in _tiles(size, _pitch(sighting, size) * math.exp(zoom), last.belief.state[:2]):
+            yield Job(sighting, zoom, [tuple(pose) for pose in poses], centre)
+
+
+def _tiles(size: tuple[int, int], pitch: float, near: np.ndarray) -> np.ndarray:
+    """Return the centres (n, 2) of overlapping tiles that cover the image, the nearest to a place (2,) first."""
+    axes = []
+    for side, cells in zip(size, TILE):
+        count = 1 if side <= cells * pitch + 1 else math.ceil((side / pitch - 2 * RADIUS) / (cells - 2 * RADIUS))
+        axes.append(np.linspace(cells * pitch / 2, side - cells * pitch / 2, count) if count > 1 else [side / 2])
+    centres = np.array(list(itertools.product(*axes)))
+    return centres[np.argsort(np.linalg.norm(centres - near, axis=1))]
+
+
+def _pitch(sighting: Sighting, size: tuple[int, int]) -> float:
+    """Return the pixels in a cell, for a target of the sighting's size."""
+    shape, state = sighting.belief.shape, sighting.belief.state
+    pitch = max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3])
+    # Slightly larger cells are worth it if one tile then spans the image.
+    spanning = sorted(side / cells for side, cells in zip(size, TILE))
+    return max(each for each in (pitch, *spanning) if each <= COARSER * pitch)
 
 
 def _posed(sighting: Sighting, pose: Pose) -> np.ndarray:

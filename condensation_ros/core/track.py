@@ -85,7 +85,7 @@ class Track:
     def lose(self, saved: bool = False) -> None:
         """Drop every hypothesis, and search the whole image. `saved` is for a look learned from a stored view."""
         self._hypotheses, self._scenery, self._survey, self.strength = [], None, SURVEY, 0.0
-        self._end_search()
+        self._recovery = None
         if saved:
             state, space = self._taught.belief.state.copy(), self._taught.belief.shape.space
             state[:2] = space.centre.real, space.centre.imag
@@ -124,7 +124,7 @@ class Track:
         if leader and (rival := observations[leader].rival) is not None and GLIMPSED <= leader.confidence < SURE:
             self._adopt(leader.belief.moved(rival), RIVAL_MASS, 0.0)
         if leader and leader.seen and not self._survey:
-            self._end_search()
+            self._recovery = None
         elif not leader or (config.recover and (self._survey or leader.misses > 1)):
             self._seek(picture, taken, [bool(each.sighting) for each in observations.values()])
         normalised(self._hypotheses)
@@ -218,11 +218,6 @@ class Track:
         for found in self._recovery.run(picture, held, coasting, looked):
             self._adopt(found.measured, FOUND_MASS, found.confidence)
 
-    def _end_search(self) -> None:
-        if self._recovery:
-            self._recovery.close()
-        self._recovery = None
-
     def _adopt(self, belief: Belief, share: float, confidence: float) -> None:
         hypotheses = self._hypotheses
         mass = share * max((each.mass for each in hypotheses), default=1.0)
@@ -245,4 +240,4 @@ class Track:
         for each in self._hypotheses:
             each.place, each.sighting = Place(each.belief.moved(rescaled(each.belief))), None
         self._last, self._scenery = self._last.moved(rescaled(self._last.belief)), None
-        self._end_search()
+        self._recovery = None

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from image_messages import compressed_message, image_message
+from image_messages import ENCODINGS, compressed_message, image_message
 from recordings import EPOCH, camera_info, cut, scene, true_mask, true_outline, write_bag
 from rig import frames, outline_of
 from rosbags.highlevel import AnyReader
@@ -83,7 +83,7 @@ def test_outputs_never_destroy_files():
     assert replay("--overwrite") == 0
 
 
-@pytest.mark.parametrize("encoding", ["bayer_grbg8", "nv12", "yuyv", "mono16", "rgba16", "jpeg"])
+@pytest.mark.parametrize("encoding", [*ENCODINGS, "jpeg"])
 def test_any_encoding_gives_the_same_track(encoding):
     def encoded(index):
         if encoding == "jpeg":

@@ -1,3 +1,5 @@
+import gc
+
 import cv2
 import numpy as np
 import pytest
@@ -88,6 +90,18 @@ def test_in_the_dark_it_coasts_is_lost_and_then_finds_the_target_elsewhere():
     assert all(map(is_sane, dark[::10]))
     last = follow(tracker, map(scene, range(70, 85)), 310)[-1]
     assert holds(last, true_outline(84), 1.5) and last.target_id == 0
+
+
+def test_a_search_leaves_nothing_for_the_garbage_collector():
+    gc.collect()
+    gc.disable()
+    try:
+        tracker = started()
+        assert follow(tracker, [np.zeros((240, 320, 3), np.uint8)] * 50)[-1].status is Status.LOST
+        tracker.remove(0)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_lookalikes_of_another_colour_or_shape_are_refused():
