@@ -22,6 +22,7 @@ from .region import Region
 
 # One that has long been rigid is more probably hidden than soft, so each limit moves from one value to the other.
 AGEING = 15.0  # Frames.
+PROVEN = 30  # Frames. One that was rigid for so long keeps its age, though its outline grows faint.
 FAINT_AGE = 5  # A faint outline never proves a target rigid, so it gets no older than this.
 FIT = (0.82, 0.6)  # Below this fit a target is soft,
 GLIMPSE = (-0.2, 0.25)  # if its outline still has this much confidence,
@@ -61,12 +62,11 @@ class Softness:
         if found.measured.region:
             self._bends |= self._age < AGEING
             return self._stiffened(found, picture) if self._frames % RETRY == 0 else found
-        if not lately_seen or (before.shape.space.is_learned and self._age > 2 * AGEING):
+        if not lately_seen or (before.shape.space.is_learned and self._age > PROVEN):
             return found
-        first, self._age = (
-            self._frames == 1,
-            min(self._age + 1, math.inf if self._appearance.crisp and not self._bends else FAINT_AGE),
-        )
+        first = self._frames == 1
+        proven = self._age > PROVEN or (self._appearance.crisp and not self._bends)
+        self._age = min(self._age + 1, math.inf if proven else FAINT_AGE)
         self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
         if found.evidence.outline > WEAK:
             self._fit += (FIT[0] - self._fit) * (1 if first else RATE)
@@ -95,7 +95,7 @@ class Softness:
     def _stiffened(self, found: Observation, picture: Picture) -> Observation:
         belief = found.measured
         rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
-        fit, as_before = _fit(rigid.evidence), self._age > 2 * AGEING and rigid.confidence >= AS_BEFORE
+        fit, as_before = _fit(rigid.evidence), self._age > PROVEN and rigid.confidence >= AS_BEFORE
         if fit < self._limit(FIT) + AGAIN and not as_before:
             return found
         self._fit, self._strength, size = fit, rigid.evidence.outline, len(belief.state)
