@@ -15,7 +15,7 @@ import numpy as np
 from .appearance import Evidence
 from .belief import Belief
 from .cues.contour import at_outline
-from .geometry import as_xy
+from .geometry import as_xy, distance_to_curve
 from .observer import Observation, Observer
 from .picture import Picture
 from .region import Region
@@ -33,6 +33,7 @@ SHARP = 0.5  # A target whose contour evidence is usually above this is then hid
 WEAK = 0.44  # Contour evidence. With more, a target is rigid whatever its fit.
 AGAIN = 0.08  # How far above the limit the rigid shape must fit, for a soft target to be rigid again.
 AS_BEFORE = 0.7  # Or this confidence in it, for one that has long been rigid.
+EXACT, MOST = 0.015, 0.6  # Radii, and share of the outline. A body that bends misses by more within five frames.
 RATE = 0.3  # At which both follow a frame's.
 RETRY = 5  # Frames between two tries of the rigid shape.
 
@@ -96,11 +97,20 @@ class Softness:
         belief = found.measured
         rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
         fit, as_before = _fit(rigid.evidence), self._age > PROVEN and rigid.confidence >= AS_BEFORE
-        if fit < self._limit(FIT) + AGAIN and not as_before:
+        if _agrees(rigid.measured, belief):
+            self._age, self._bends, fit = max(self._age, PROVEN + 1), False, max(fit, FIT[0])
+        elif fit < self._limit(FIT) + AGAIN and not as_before:
             return found
         self._fit, self._strength, size = fit, rigid.evidence.outline, len(belief.state)
         rigid.measured.value[size:] = belief.value[size:]
         return rigid
+
+
+def _agrees(rigid: Belief, soft: Belief) -> bool:
+    """Tell whether most of a rigid outline lies just where the pixels put a soft one. That proves it rigid."""
+    assert soft.region
+    misses = distance_to_curve(as_xy(rigid.shape.normals(rigid.state)[0][::2]), soft.region.outline)
+    return bool(np.mean(misses < EXACT * rigid.shape.size(rigid.state)) >= MOST)
 
 
 def _fit(evidence: Evidence) -> float:
