@@ -14,7 +14,7 @@ from .cues.lines import Lines
 from .cues.texture import Response, Texture
 from .filter import Particles
 from .geometry import as_xy
-from .likelihood import spacing
+from .likelihood import LONG_REACH, spacing
 from .picture import Picture
 from .refinement import REACH
 from .region import Region
@@ -80,8 +80,8 @@ class Appearance:
     def window(self, picture: Picture, shape: Shape, state: np.ndarray) -> Window:
         return Window(picture, shape.frame(state) @ self._layout)
 
-    def lines(self, picture: Picture, shape: Shape, state: np.ndarray) -> Lines:
-        return Lines(picture, *shape.normals(state[None]), spacing(shape.size(state), self._measure), REACH)
+    def lines(self, picture: Picture, shape: Shape, state: np.ndarray, reach: int = REACH) -> Lines:
+        return Lines(picture, *shape.normals(state[None]), spacing(shape.size(state), self._measure), reach)
 
     def level(self, evidence: Evidence, strict: bool = False) -> float:
         """Return the evidence as a share of what this target usually gives. If `strict`, a faint one gets no credit."""
@@ -117,10 +117,7 @@ class Appearance:
             self.usual_contour += rate * (max(evidence.outline, FADING * self._best_contour) - self.usual_contour)
             self._best_contour = max(self._best_contour, self.usual_contour * (self._lessons > SETTLED))
             if self._plastic:
-                taught = self.taught.belief.shape
-                return replace(
-                    belief, shape=reshaped(belief.shape, taught, belief.state, evidence.reading, evidence.offsets, pace)
-                )
+                return replace(belief, shape=self._reshaped(picture, belief, evidence.reading, evidence.offsets, pace))
         elif belief.region and self.palette:
             self.palette.learn(belief.region.patch.bins, belief.region.belonging, belief.region.patch.visible, pace)
             self.usual_contrast += rate * (evidence.outline - self.usual_contrast)
@@ -135,6 +132,12 @@ class Appearance:
             rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
             self.usual_texture = max(self.usual_texture + rate * (evidence.texture - self.usual_texture), 0.25)
             self._last_texture = evidence.texture
+
+    def _reshaped(self, picture: Picture, belief: Belief, reading: Reading, offsets: np.ndarray, pace: float) -> Shape:
+        def read_far() -> Reading:
+            return self.cues.read(self.lines(picture, belief.shape, belief.state, LONG_REACH))
+
+        return reshaped(belief, self.taught.belief.shape, reading, offsets, pace, read_far)
 
 
 def contour_evidence(reading: Reading, offsets: np.ndarray) -> Evidence:

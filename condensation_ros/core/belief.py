@@ -29,6 +29,11 @@ class Belief:
         value = np.concatenate([state, np.zeros(len(state))])
         return replace(self, particles=Particles.at(value), value=value, precision=None)
 
+    def bounded(self, size: tuple[int, int]) -> Belief:
+        """Return this belief kept near an image of this size."""
+        cloud = self.particles.moved(self.shape.bounded(self.particles.values, size))
+        return Belief(cloud, self.shape.bounded(self.value, size), self.shape, self.precision, self.region)
+
     def placed_as(self, other: Belief) -> Belief:
         """Return this belief with another's position, velocity and spread."""
         value, moving = self.value.copy(), [0, 1, len(self.state), len(self.state) + 1]

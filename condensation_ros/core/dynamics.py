@@ -114,8 +114,8 @@ class Dynamics:
         return Dynamics(self.feedback, self.constant, self.intensity + np.diag(np.r_[WANDER * rates**2, 0 * rates]))
 
     def step(self, interval: float) -> Step:
-        """Return the exact step over an interval in seconds. Intervals alike to four digits share one."""
-        interval = float(f"{min(interval, LONGEST_STEP):.4g}")
+        """Return the step over an interval in seconds. Stamps jitter, so intervals alike to three digits share one."""
+        interval = float(f"{min(interval, LONGEST_STEP):.3g}")
         if interval not in self._steps:
             if len(self._steps) >= CACHED_STEPS:
                 self._steps.clear()

@@ -57,15 +57,17 @@ def condense(
     survival: float = 0.0,
 ) -> tuple[Particles, Particles]:
     """Run one cycle of the filter with `count` particles. Return the prediction and the posterior."""
-    selected = particles.values[select(particles.weights, count, rng)]
+    chosen = select(particles.weights, count, rng)
+    # Proposals steer the first particles, so those must be a fair sample.
+    selected = particles.values.take(rng.permutation(chosen) if len(proposals) else chosen, axis=0)
     predicted = predict(selected, step, rng, proposals, jolts)
     return predicted, measure(predicted, likelihood(predicted.states), survival)
 
 
 def select(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Return `count` indices in random order, chosen by weight with systematic resampling."""
-    chosen = np.searchsorted(np.cumsum(weights), (rng.random() + np.arange(count)) / count)
-    return rng.permutation(np.minimum(chosen, len(weights) - 1))
+    """Return `count` indices, chosen by weight with systematic resampling."""
+    chosen = weights.cumsum().searchsorted((rng.random() + np.arange(count)) / count)
+    return np.minimum(chosen, len(weights) - 1)
 
 
 def predict(

@@ -24,7 +24,7 @@ from .picture import Picture
 from .shape import Shape
 
 SIGMA, MU = 2.5, 6.5  # Samples, unless the settings give them in pixels.
-REACH, NARROW_REACH = 24, 11  # Samples on either side of a reference.
+LONG_REACH, NARROW_REACH = 24, 11  # Samples on either side of a reference.
 SAME, COVERED = 0.12, 0.4  # Radii, RMS: references nearer than this are one, and a table serves this far.
 MAX_LINES = 192  # For all references together; but there may always be three.
 CLIMBS = 4
@@ -50,9 +50,9 @@ class ContourLikelihood:
     ) -> None:
         """`seeds` are the states (D,) most worth a table, best first. Unless `wide`, the first has the only one."""
         self._picture, self._shape, self._cues, self._seeds, self._wide = picture, shape, cues, np.array(seeds), wide
-        self._radius, self._reach = shape.size(seeds[0]), REACH if wide else NARROW_REACH
+        self._radius, self._reach = shape.size(seeds[0]), LONG_REACH if wide else NARROW_REACH
         self.spacing = spacing(self._radius, config)
-        self._mu = min(config.mu / self.spacing, REACH) if config.mu else MU
+        self._mu = min(config.mu / self.spacing, LONG_REACH) if config.mu else MU
 
     def __call__(self, states: np.ndarray) -> np.ndarray:
         """Return the log-likelihood (N,) of states (N, D)."""
@@ -65,16 +65,17 @@ class ContourLikelihood:
         # Re(conj(n) c b) for complex c is the real product of c's two parts with those of n conj(b).
         across = np.ascontiguousarray((normals[:, None] / self.spacing * shape.probes.conj()).transpose(0, 2, 1))
         start = self._reach + 0.5 - (points * normals.conj()).real / self.spacing
-        offsets = weights.view(float) @ across.view(float).reshape(points.size, -1).T + start.ravel()
+        offsets = (weights.view(float) @ across.view(float).reshape(points.size, -1).T).astype(np.float32)
+        offsets += start.ravel().astype(np.float32)
         rows = np.arange(points.size).reshape(points.shape) * self._tables.shape[1]
         if not self._wide:
             self._offsets, self._rows = offsets, rows
-            return self._tables.take(self._cells(offsets, rows)).sum(axis=1)
+            return self._summed(offsets, rows)
         apart = _distances(self._embedded(weights), self._embedded(shape.coefficients(references)))
         nearest, each = apart.argmin(axis=1), np.arange(len(states))
         self._offsets, self._rows = offsets.reshape(len(states), *rows.shape)[each, nearest], rows[nearest]
         self._offsets[apart[each, nearest] > (1.5 * COVERED * self._radius) ** 2] = -1e3
-        return self._tables.take(self._cells(self._offsets, self._rows)).sum(axis=1)
+        return self._summed(self._offsets, self._rows)
 
     def climb(self, states: np.ndarray, chosen: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Move some of the particles uphill, held back by a precision (D, D). Return them and their log-likelihoods."""
@@ -85,7 +86,7 @@ class ContourLikelihood:
         change = np.zeros_like(states)
         for _ in range(CLIMBS):
             change += slopes.take(self._cells(offsets + change @ moves, rows)) @ gain
-        return states + change, self._tables.take(self._cells(offsets + change @ moves, rows)).sum(axis=1)
+        return states + change, self._summed(offsets + change @ moves, rows)
 
     def _references(self, states: np.ndarray) -> np.ndarray:
         """Choose the seeds that differ, then particles from wherever most are left uncovered."""
@@ -112,8 +113,11 @@ class ContourLikelihood:
         tables[:, :: tables.shape[1] - 1] = cv2.mean(tables)[0]  # Offsets beyond the reach are clipped to these.
         return tables
 
+    def _summed(self, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.einsum("nm->n", self._tables.take(self._cells(offsets, rows)))
+
     def _cells(self, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return np.minimum(np.maximum(offsets, 0), 2 * self._reach).astype(np.intp) + rows
+        return offsets.clip(0, 2 * self._reach).astype(np.intp) + rows
 
     def _embedded(self, weights: np.ndarray) -> np.ndarray:
         """Return points whose distances apart are about the RMS distances between outlines."""

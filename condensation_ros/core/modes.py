@@ -95,11 +95,11 @@ class Hypothesis:
     def seen(self) -> bool:
         return self.confirmed and self.confidence >= SEEN
 
-    def advance(self, place: Place, confidence: float, surprise: float, interval: float) -> None:
+    def advance(self, place: Place, confidence: float, surprise: float, interval: float, passing: bool = False) -> None:
         self.surprise = surprise if math.isinf(self.surprise) else (self.surprise + surprise) / 2
         self.confirmed |= confidence >= SEEN and (self.confidence >= SEEN or confidence >= ENOUGH)
         self.place, self.confidence = place, confidence
-        self.age, self.passing = self.age + 1, False
+        self.age, self.passing = self.age + 1, passing
         self.misses = 0 if self.seen else self.misses + 1
         self.unseen = 0 if self.seen else self.unseen + interval * (GLIMPSE_TIME if confidence >= GLIMPSED else 1)
 

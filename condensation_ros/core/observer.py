@@ -47,6 +47,7 @@ class Observation:
     surprise: float  # samples, RMS along the normals, from the predicted outline to the measured one
     rival: np.ndarray | None = None  # (D,) another peak of the posterior, nearly as high
     sighting: Sighting | None = None
+    looked: bool = False  # and not just glanced
 
 
 class Observer:
@@ -67,12 +68,14 @@ class Observer:
     def look(
         self, belief: Belief, picture: Picture, step: Step, count: int, before: Sighting | None, study: bool = True
     ) -> Observation:
-        """`before` is where optical flow may start from. Unless told to `study` it, the texture is left out."""
+        """`before` is where optical flow may start from. Unless told to `study` it, the texture and the flow are left out."""
         config, appearance, shape = self.config, self.appearance, belief.shape
         drifted = shape.bounded(step.drift(belief.value), picture.size)
         expected = drifted[: shape.space.size]
-        window = appearance.window(picture, shape, expected) if appearance.texture or config.proposals else None
-        response = appearance.texture.respond(window, expected[:2]) if study and appearance.texture and window else None
+        window = (
+            appearance.window(picture, shape, expected) if study and (appearance.texture or config.proposals) else None
+        )
+        response = appearance.texture.respond(window, expected[:2]) if appearance.texture and window else None
         flowed = follow_flow(before, window) if "flow" in config.proposals and before and window else None
         proposals = [] if flowed is None else [np.concatenate([flowed[:4], expected[4:]])]
         likely = proposals[0] if proposals else expected
@@ -113,7 +116,9 @@ class Observer:
         found = self._conclude(
             Belief(predicted, drifted, shape, None, belief.region), measured, state, evidence, step, picture
         )
-        return replace(found, rival=rival, sighting=Sighting.of(window, found.measured) if window else None)
+        return replace(
+            found, rival=rival, looked=True, sighting=Sighting.of(window, found.measured) if window else None
+        )
 
     def study(self, found: Observation, picture: Picture) -> Observation:
         """Add to a glance what the texture says, and a sighting."""
@@ -129,8 +134,7 @@ class Observer:
     def predict(self, belief: Belief, step: Step, picture: Picture) -> Belief:
         """Run the filter without measuring."""
         cloud = self._condense(belief, len(belief.particles.values), step, lambda states: np.zeros(len(states)))[0]
-        values, value = (belief.shape.bounded(each, picture.size) for each in (cloud.values, step.drift(belief.value)))
-        return replace(belief, particles=cloud.moved(values), value=value, precision=None)
+        return replace(belief, particles=cloud, value=step.drift(belief.value), precision=None).bounded(picture.size)
 
     def verify(self, belief: Belief, picture: Picture) -> Observation:
         """Run the filter from a rough state, with no time passing."""
@@ -180,12 +184,11 @@ class Observer:
         if measured.region or measured.precision is not None:
             value = predicted.value + np.concatenate([change, step.rate_gain * change])
             values = value + (1 - CONTRACTION * confidence) * (values - measured.value)
-        cloud, value = cloud.moved(shape.bounded(values, picture.size)), shape.bounded(value, picture.size)
         surprise = np.inf
         if evidence.reading:
             moved = (shape.coefficients(state) - shape.coefficients(predicted.state)) @ shape.probes
             surprise = float(np.sqrt(np.vdot(moved, moved).real / len(moved))) / evidence.reading.lines.spacing
-        measured = Belief(cloud, value, shape, measured.precision, measured.region)
+        measured = Belief(cloud.moved(values), value, shape, measured.precision, measured.region).bounded(picture.size)
         return Observation(predicted, measured, evidence, confidence, surprise)
 
 

@@ -58,9 +58,8 @@ def refine(
         best = votes.argmax(axis=1) + rows
         weighted = moves * (votes.take(best) / VOTE_ERROR) ** 2
         precision = weighted @ moves.T + stiffness
-        change = cv2.solve(precision, (weighted @ places.take(best) + pull)[:, None], flags=cv2.DECOMP_CHOLESKY)[1][
-            :, 0
-        ]
+        force = weighted @ places.take(best) + pull
+        change = cv2.solve(precision, force[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
         shifts = change @ moves
     shape = shape.deformed(shape.solved + change[size:]) if deform else shape
     return Fit(start + change[:size], shape, precision[:size, :size], offsets + shifts)

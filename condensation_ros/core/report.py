@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from .belief import Belief
@@ -94,7 +95,7 @@ def _covariance(hypothesis: Hypothesis) -> np.ndarray:
     """Of x, y, theta and log scale: the fit's where there is one and it is trusted, and otherwise the cloud's."""
     belief = hypothesis.belief
     if belief.precision is not None and hypothesis.seen:
-        covariance = np.linalg.inv(belief.precision)[:4, :4]
+        covariance = cv2.invert(belief.precision, flags=cv2.DECOMP_CHOLESKY)[1][:4, :4]
     else:
         changes = belief.particles.states[:, :4] - belief.state[:4]
         covariance = (changes.T * belief.particles.weights) @ changes

@@ -1,17 +1,20 @@
 """A solid's silhouette changes slowly as the view turns, in ways that no flat shape can. The body follows that.
 
-Only a clear step in colour just beside the outline draws it, a fraction of a sample at a time, so an occluder
-sweeps by too fast to be followed. Where nothing draws it, the body returns to its taught form.
+A clear step in colour just beside the outline draws it, a fraction of a sample at a time, so an occluder sweeps by
+too fast to be followed. A part that is stranded, as when a dark object behind a dark target drew it off, seeks its
+edge on longer normals. Where nothing draws it, the body returns to its taught form.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
-from .cues.contour import Reading
+from .belief import Belief
+from .cues.contour import Reading, at_outline
 from .shape import Shape
 from .spline import POINTS
 
@@ -20,24 +23,60 @@ CLEAR = 0.35  # The colour cue's score for a clear step.
 PULL = 0.3  # Share of the misfit made good in a frame,
 FASTEST = 1.0  # up to this many samples.
 RETURN = 0.003  # Share of the way back to the taught form in a frame.
+HANDOVER = 0.05  # Share of the change's affine part that goes to the pose in a frame.
 EVENING = 0.1  # Share of its roughness that the change loses in a frame.
 WIDTH = 0.7  # Of one normal's influence, in gaps between normals.
+BARE, CERTAIN = 0.3, 0.68  # A normal that scores under the first goes to any place that scores over the second.
+HELD, STRAYED = 0.6, 2.0  # One that scores less, and is more samples from the taught form, goes back toward it,
+LIKELY, GAIN = 0.4, 0.1  # to a place with this score, and this much more than its own,
+OVERSHOOT = 1.5  # up to this many times as far as the taught form.
+FEWEST = 4  # Fewer stranded normals are not worth the longer lines.
 
 
 def reshaped(
-    shape: Shape, taught: Shape, state: np.ndarray, reading: Reading, offsets: np.ndarray, pace: float
+    belief: Belief, taught: Shape, reading: Reading, offsets: np.ndarray, pace: float, read_far: Callable[[], Reading]
 ) -> Shape:
-    """Return the shape `pace` frames on. In this state it crossed the reading's lines at `offsets` (M,) samples."""
-    colour, space = reading.cue("colour"), shape.space
+    """Return a belief's shape `pace` frames on. It crossed the reading's lines at `offsets` (M,) samples.
+
+    `read_far` reads longer lines, with their middles on the outline.
+    """
+    shape, space = belief.shape, belief.shape.space
+    change, pitch = shape.rest - taught.rest, reading.lines.spacing / math.exp(belief.state[3])
+    outward = shape.across / shape.radius
+    homeward = -(change * outward.conj()).real[space.probes] / pitch
+    misfits = _stranded(_misfits(reading, offsets), homeward, reading, offsets, read_far)
+    moves = (min(PULL * pace, 1) * misfits).clip(-FASTEST * pace, FASTEST * pace)
+    change += outward * (_spread(len(moves), space.closed) @ moves * pitch)
+    change += min(EVENING * pace, 1) * ((change[space.ahead] + change[space.behind]) / 2 - change)
+    # What the pose could do is handed back to it. The two would otherwise drift apart, each undoing the other.
+    change -= min(HANDOVER * pace, 1) * (space.poses @ (change @ space.poses.conj()))
+    return space.shape(taught.rest + (1 - RETURN * pace) * change, shape.solved)
+
+
+def _misfits(reading: Reading, offsets: np.ndarray) -> np.ndarray:
+    """Return the samples (M,) from the outline to a clear step in colour beside it; 0 where there is none."""
+    colour = reading.cue("colour")
     away = np.arange(colour.shape[1]) - (offsets + reading.lines.reach)[:, None]
     near = (colour + reading.combined[0]) * np.exp(away * away * (-0.5 / REACH**2))
     best = near.argmax(axis=1) + np.arange(0, colour.size, colour.shape[1])
-    misfit = away.take(best) * (colour.take(best) > CLEAR)
-    moves = (min(PULL * pace, 1) * misfit).clip(-FASTEST * pace, FASTEST * pace)
-    moves = _spread(len(colour), space.closed) @ moves * (reading.lines.spacing / math.exp(state[3]))
-    change = shape.rest - taught.rest + shape.across / shape.radius * moves
-    change += min(EVENING * pace, 1) * ((change[space.ahead] + change[space.behind]) / 2 - change)
-    return space.shape(taught.rest + (1 - RETURN * pace) * change, shape.solved)
+    return away.take(best) * (colour.take(best) > CLEAR)
+
+
+def _stranded(
+    misfits: np.ndarray, homeward: np.ndarray, reading: Reading, offsets: np.ndarray, read_far: Callable[[], Reading]
+) -> np.ndarray:
+    """Return the misfits, with those of stranded normals sought anew. `homeward` (M,) samples is the taught form."""
+    support = at_outline(reading.combined[0], offsets)
+    bare, strayed = (support < BARE) & reading.lines.visible[0], (support < HELD) & (np.abs(homeward) > STRAYED)
+    if np.count_nonzero(bare | strayed) < FEWEST:
+        return misfits
+    far = read_far()
+    scores, away = far.combined[0], np.arange(-far.lines.reach, far.lines.reach + 1)
+    along = away * np.sign(homeward)[:, None]
+    returning = strayed[:, None] & (along > 1) & (along < OVERSHOOT * np.abs(homeward)[:, None] + REACH)
+    better = scores > np.maximum(support + GAIN, LIKELY)[:, None]
+    scores = scores * ((returning & better) | (bare[:, None] & (scores > CERTAIN)))
+    return np.where(scores.any(axis=1), away[scores.argmax(axis=1)], misfits)
 
 
 @cache

@@ -47,6 +47,9 @@ class ShapeSpace:
         self.pairing[np.arange(self.size), [0, 1, 3, 2, *range(4, 2 * self.size - 4, 2)]] = 1
         self.centre = complex(as_complex(centroid(as_xy(self.template), self.closed)))
         self.radius = _radius(self.template, self.closed)
+        flat = self.template - self.centre
+        poses = [np.ones(len(flat)), flat, flat.conj()][: 3 if self.affine else 2]
+        self.poses = np.linalg.qr(np.transpose(poses))[0]  # (POINTS, C): an orthonormal basis of the pose's moves
         self.outward = -1j if signed_area(as_xy(self.template)) >= 0 else 1j
         self.area = max(area(as_xy(self.template)), 1e-6)
         self.probes = ((np.arange(normals) + 0.5) * spline.POINTS / normals).astype(int)  # The points with normals.

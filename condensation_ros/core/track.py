@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from .appearance import Appearance
+from .attention import LATELY, Attention
 from .belief import Belief
 from .config import Config
-from .dynamics import Step
 from .estimate import Estimate, Status
 from .modes import ENOUGH, GLIMPSED, SEEN, Hypothesis, Place, normalised, reweighed
 from .motion import Motion
@@ -21,7 +20,6 @@ from .recovery import Recovery
 from .report import report
 from .scenery import Scenery
 from .shape import Shape
-from .softness import Softness
 from .target import Target
 
 FOUND_MASS, RIVAL_MASS = 0.99, 0.3  # Of the leader's, for a verified candidate and for another peak of its own.
@@ -29,15 +27,10 @@ SURE = 0.85  # With this confidence, another peak is not worth a hypothesis.
 OUSTING = 0.3  # A candidate with this much more confidence replaces the weakest hypothesis.
 SURVEY = 45  # Frames for which a target with no history is still sought elsewhere, once found.
 STRENGTH_RATE = 0.3
-STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
-DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
 GUIDED = 0.1  # Learned motion keeps a fit from straying, so it is followed down to this confidence.
 WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
 DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
-PROBATION = (1, 2, 4, 7, 12, 20)  # Frames after a find, in which it is aligned anew: one side may be wrong.
-LATELY = 4  # Frames. A target that is unseen for longer is neither tried as a soft one nor taken to be passing.
 SCENERY = 12  # Frames between two copies of what else is in view.
-STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
 
 
 class Track:
@@ -47,7 +40,7 @@ class Track:
         self.strength = 1.0  # Recent confidence. Of two targets that claim one object, the stronger keeps it.
         self._appearance = Appearance(picture, shape, state, config)
         self._observer = Observer(self._appearance, config, np.random.default_rng([config.seed, key]))
-        self._softness = Softness(self._observer)
+        self._attention = Attention(self._observer)
         self._taught = self._last = self._appearance.taught
         self._hypotheses = [Hypothesis(Place(self._taught.belief), self._taught)]
         self._size: tuple[int, int] | None = picture.size
@@ -55,7 +48,6 @@ class Track:
         self._scenery: Scenery | None = Scenery(picture, self._hypotheses[0].place)
         self._followed = GUIDED if target.motion else GLIMPSED
         self._frames = self._survey = 0
-        self._since_outline = self._since_texture = 0.0  # seconds since each was learned
         self.configure(config)
 
     @property
@@ -102,8 +94,7 @@ class Track:
             self._rescale(np.divide(picture.size, self._size))
         self._size = picture.size
         self._frames += 1
-        self._since_outline += interval
-        self._since_texture += interval
+        self._attention.enter(interval)
         if self._takes_turns() and self._frames % 2:
             self._coast(picture, interval)
             self._seek(picture, taken, [])
@@ -131,7 +122,7 @@ class Track:
 
     def pass_by(self, picture: Picture, interval: float) -> None:
         """Hold course while another target crosses. Either one's edges would pass for the other's, and swap them."""
-        self._coast(picture, interval, undamped=True)
+        self._coast(picture, interval, passing=True)
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.status, self._hypotheses, self._last.belief, self._size, self._config)
@@ -142,72 +133,38 @@ class Track:
             return False
         return self._hypotheses[0].confidence < self._followed and not self._hypotheses[0].belief.region
 
-    def _coast(self, picture: Picture, interval: float, undamped: bool = False) -> None:
+    def _coast(self, picture: Picture, interval: float, passing: bool = False) -> None:
         leader = self._hypotheses[0]
         step = self._motion.step(interval, leader)
-        belief = self._observer.predict(leader.belief, step.undamped(interval) if undamped else step, picture)
-        leader.advance(Place(belief), 0.0, math.inf, interval)
-        leader.sighting, leader.passing, self._hypotheses = None, undamped, normalised([leader])
+        belief = self._observer.predict(leader.belief, step.undamped(interval) if passing else step, picture)
+        leader.advance(Place(belief), 0.0, math.inf, interval, passing)
+        leader.sighting, self._hypotheses = None, normalised([leader])
 
     def _advance(
         self, hypothesis: Hypothesis, picture: Picture, interval: float, taken: Sequence[Place]
     ) -> Observation:
         step = self._motion.step(interval, hypothesis)
-        found = self._observe(hypothesis, picture, step)
+        count = max(self._config.particles // len(self._hypotheses), 2)
+        found = self._attention.observe(hypothesis, picture, step, count, leads=hypothesis is self._hypotheses[0])
         hypothesis.undamping = step.undamping(interval) if found.measured.precision is not None else 1.0
         place = Place(found.measured)
         claimed = place.among(taken) or (not hypothesis.seen and any(map(place.overlaps, taken)))
         confidence = 0.0 if claimed else found.confidence
         hypothesis.sighting = found.sighting or hypothesis.sighting
         if confidence < self._followed and self._config.recover:
-            belief = found.predicted
-            cloud = belief.particles.moved(belief.shape.bounded(belief.particles.values, picture.size))
-            place, hypothesis.sighting = Place(replace(belief, particles=cloud)), None
+            place, hypothesis.sighting = Place(found.predicted.bounded(picture.size)), None
         elif confidence < SEEN and self._config.recover and not (found.measured.region or self.target.motion):
             # A glimpse would distort a shape that no learned motion holds.
             place = Place(found.predicted.placed_as(found.measured))
         hypothesis.advance(place, confidence, found.surprise, interval)
         return found
 
-    def _observe(self, hypothesis: Hypothesis, picture: Picture, step: Step) -> Observation:
-        """Glance where that is enough, and otherwise look."""
-        observer, count = self._observer, max(self._config.particles // len(self._hypotheses), 2)
-        sure = hypothesis.confidence >= STEADY and self._appearance.crisp
-        due = self._since_texture >= STUDY
-
-        def look(belief: Belief) -> Observation:
-            return observer.look(
-                belief, picture, step, count, hypothesis.sighting, due or not sure or bool(belief.region)
-            )
-
-        found = None
-        if sure and hypothesis.surprise < CALM and not hypothesis.belief.region and self._config.measure.refine:
-            found = observer.glance(hypothesis.belief, picture, step, count)
-            if found.surprise > SHAKEN or found.confidence < hypothesis.confidence - DROP:
-                found = None
-            elif due:
-                found = observer.study(found, picture)
-        found = found or look(hypothesis.belief)
-        if hypothesis.age in PROBATION and found.evidence.reading:
-            found = observer.reconsidered(found, self._taught, picture)
-        if hypothesis is not self._hypotheses[0] or not self._appearance.palette:
-            return found
-        return self._softness.review(hypothesis.belief, found, picture, hypothesis.misses <= LATELY, look)
-
     def _learn(self, seen: Hypothesis, found: Observation, picture: Picture) -> None:
         if self._frames % SCENERY == 2 and seen.confidence >= SURE and seen.mass >= SURE and not self._survey:
             self._scenery = Scenery(picture, seen.place)
         if found.sighting and seen.confidence >= WHOLE:
             self._last = found.sighting
-        if studied := found.sighting and (found.evidence.response or not self._appearance.texture):
-            self._appearance.learn_texture(seen.belief, found.evidence, self._since_texture)
-            self._since_texture = 0.0
-        # A lesson waits for a frame with no study, which keeps the costs of frames even.
-        if seen.belief.region or self._since_outline >= (STUDY if studied else LESSON):
-            seen.place = Place(
-                self._appearance.learn_outline(picture, seen.belief, found.evidence, self._since_outline)
-            )
-            self._since_outline = 0.0
+        self._attention.learn(seen, found, picture)
 
     def _seek(self, picture: Picture, taken: Sequence[Place], looked: Sequence[bool]) -> None:
         self._recovery = self._recovery or Recovery(

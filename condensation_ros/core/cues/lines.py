@@ -23,7 +23,7 @@ class Lines:
         """`points` and `normals` are (R, M), as x + iy; `spacing` is in pixels."""
         self.points, self.normals, self.spacing, self.reach = points, normals, spacing, reach
         self.shape = (*points.shape, 2 * reach + 1)
-        ends = as_pairs(np.stack([points, spacing * normals], axis=-1)).reshape(-1, 4)
+        ends = as_pairs(np.array([points.ravel(), spacing * normals.ravel()]).T).reshape(-1, 4)
         places = (ends @ _offsets(reach)).reshape(len(ends), -1, 2)
         colours = picture.sample(places)  # (R * M, samples, 3)
         self.bins = colour_bins(colours)
