@@ -53,5 +53,9 @@ class Sighting:
     def of(cls, window: Window, belief: Belief) -> Sighting:
         return cls(window, window.inverse @ belief.shape.frame(belief.state), belief)
 
+    @property
+    def radius(self) -> float:
+        return self.belief.shape.size(self.belief.state)
+
     def moved(self, state: np.ndarray) -> Sighting:
         return Sighting(self.window, self.source, self.belief.moved(state))

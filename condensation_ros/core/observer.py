@@ -68,7 +68,7 @@ class Observer:
     def look(
         self, belief: Belief, picture: Picture, step: Step, count: int, before: Sighting | None, study: bool = True
     ) -> Observation:
-        """`before` is where optical flow may start from. Unless told to `study` it, the texture and the flow are left out."""
+        """`before` is where optical flow may start from. Unless told to `study`, it reads the normals alone."""
         config, appearance, shape = self.config, self.appearance, belief.shape
         drifted = shape.bounded(step.drift(belief.value), picture.size)
         expected = drifted[: shape.space.size]

@@ -17,7 +17,6 @@ from .search import Search
 BUDGET = 3.9  # Of the target's own tracking frames.
 # About what each step costs, in glances. The core has no clock, so that runs repeat.
 LOOK, SEARCH, ALIGN, PREPARE = 2.5, 1.2, 1.4, 0.6
-FAR, BLIND_FAR = 4, 2  # One search in so many tries every size and angle: with a recent sighting, and with none.
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
 REFUSALS = 6  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
@@ -25,9 +24,9 @@ PEAKS = 2  # Of one search's peaks, this many may fail before the next search.
 ALIKE = 0.5  # The correlation after alignment that is worth verifying.
 PROMISING = 0.45  # From this level of evidence a candidate is tried again from where it settled,
 BETTER = 0.03  # until a try does not better it by this much,
-PLAIN = 0.9  # or it reaches this level.
+PLAIN = 0.9  # or it is believed. With no recent sighting, it is tried up to this level.
 WHOLE = 0.8  # Below this level, a candidate of unknown size may be only a part of the target.
-FOUND = 0.5  # The level that then makes it a hypothesis.
+FOUND = 0.5  # The level that makes it a hypothesis.
 BLIND_FOUND = 0.6  # Likewise, with no recent sighting to compare with.
 CHANGE_COST, MOST_NEEDED = 0.8, 0.76  # More, for each unit of change in log size and shear; but no more than this.
 
@@ -63,8 +62,9 @@ class _Hunt:
         self, observer: Observer, last: Sighting, taught: Sighting, size: tuple[int, int], scenery: Scenery | None
     ) -> None:
         self.found: list[Observation] = []  # in this frame
-        self._observer, self._last, self._scenery = observer, last, scenery
-        self._search = Search(observer.appearance.cues, last, taught, size, FAR if scenery else BLIND_FAR)
+        self._observer, self._scenery = observer, scenery
+        self._known = np.array([last.belief.state, taught.belief.state])
+        self._search = Search(observer.appearance.cues, last, taught, size, recent=scenery is not None)
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
 
     def enter(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> None:
@@ -111,7 +111,7 @@ class _Hunt:
     def _verify(self, belief: Belief) -> Generator[float, None, Observation | None]:
         """Run the filter on a candidate until it settles. Return its last observation, unless that is worthless."""
         best, improving = 0.0, True
-        while improving and best < PLAIN:
+        while improving and best < (self._needed(belief) if self._scenery else PLAIN):
             yield LOOK
             found = self._observer.verify(belief, self._picture)
             level = self._level(found)
@@ -144,5 +144,5 @@ class _Hunt:
         """A lookalike can be scaled and sheared to fit, so a candidate that has changed more must show more."""
         if self._scenery is None:
             return BLIND_FOUND
-        change = (belief.state - self._last.belief.state)[3 : 6 if belief.shape.space.affine else 4]
-        return min(FOUND + CHANGE_COST * float(np.linalg.norm(change)), MOST_NEEDED)
+        changes = (belief.state - self._known)[:, 3 : 6 if belief.shape.space.affine else 4]
+        return min(FOUND + CHANGE_COST * float(np.linalg.norm(changes, axis=1).min()), MOST_NEEDED)

@@ -28,12 +28,13 @@ LONGEST = 14.0  # or fewer, if its farthest point would lie beyond this.
 TURNS, BATCH = 20, 7  # Angles in a full circle, and poses tried in one frame.
 SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last one.
 SMALLEST = 6.0  # Pixels of radius.
-COARSER = 1.4
+COARSER = 1.4  # Cells may be this much larger, if one tile then spans the image.
 WEAKEST = 0.25  # Correlation of a candidate.
-BRIGHTNESS_WEIGHT, COLOUR_WEIGHT = 0.4, 1.4
+BRIGHTNESS_WEIGHT, COLOUR_WEIGHT = 0.4, 1.4  # Against slopes. Light changes brightness, and colour far less.
 SURROUND = 3  # Cells round the target in which its colours should be absent.
 INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
 NEAR, NEAR_BATCHES = (0.3, 0.14, 0.12, 0.12), 4  # Likely changes of angle, log size and shear while hidden.
+FAR, RECENT = (4, 2), 40  # One job in so many tries every size and angle: in the first so many jobs, and after them.
 _ANGLES = sorted(2 * np.pi * (np.arange(TURNS) / TURNS - 0.5), key=abs)
 _GRID = (np.dstack(np.meshgrid(*(np.arange(SAMPLES * side) for side in TILE))).astype(np.float32) + 0.5) / SAMPLES - 0.5
 _HALF = int(LONGEST * 1.3) + 1
@@ -50,18 +51,20 @@ class Job:
 
 
 class Search:
-    def __init__(self, cues: ContourCues, last: Sighting, taught: Sighting, size: tuple[int, int], far: int) -> None:
-        """One job in `far` tries every size and angle; the others, what is likely."""
-        self._size, self._every = size, far
-        self._cues = cues
+    def __init__(
+        self, cues: ContourCues, last: Sighting, taught: Sighting, size: tuple[int, int], recent: bool
+    ) -> None:
+        """Some jobs try every size and angle, and the others what is likely: more of them if `last` is `recent`."""
+        self._cues, self._size = cues, size
         self._spectra: dict[tuple[Sighting, Pose], np.ndarray] = {}
         self._near, self._far = _jobs(last, taught, size, near=True), _jobs(last, taught, size, near=False)
-        self._count = 0
+        self._count = 0 if recent else RECENT
 
     def next_job(self, around: np.ndarray | None) -> Job:
         """With a place (2,) to look `around`, only likely poses are tried, and only there."""
         self._count += 1
-        job = next(self._near if around is not None or self._count % self._every else self._far)
+        likely = around is not None or self._count % FAR[self._count > RECENT]
+        job = next(self._near if likely else self._far)
         return job if around is None else replace(job, centre=around)
 
     def unprepared(self, job: Job) -> list[Pose]:
@@ -75,9 +78,7 @@ class Search:
         planes = self._planes(picture.sample(cv2.transform(_GRID, frame)), TILE)
         spectrum = _transformed(planes)
         matches = np.array([_inverse((spectrum * self._spectra[job.sighting, pose]).sum(axis=0)) for pose in job.poses])
-        width = (
-            2 * round(job.sighting.belief.shape.size(job.sighting.belief.state) / _pitch(job.sighting, self._size)) + 3
-        )
+        width = 2 * round(job.sighting.radius / _pitch(job.sighting, self._size)) + 3
         scores = matches.max(axis=0) / _contrast(planes, width)
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
         for peak in np.argsort(-scores[rows, columns])[:12]:
@@ -136,17 +137,20 @@ def _jobs(last: Sighting, taught: Sighting, size: tuple[int, int], near: bool) -
         changes = np.random.default_rng(0).standard_normal((NEAR_BATCHES, BATCH // 2, 4)) * NEAR
         batches = [[(0, 0, 0, 0), *each, *-each] for each in changes]
         plans = [(last, 0.0, batch) for batch in batches]
-        plans += [(taught, last.belief.state[3] - taught.belief.state[3], batches[0])]
+        plans += [
+            (taught, last.belief.state[3] - taught.belief.state[3], batches[0]),
+            (taught, 0.0, batches[0]),
+        ]
     else:
         batches = [[(angle, 0, 0, 0) for angle in _ANGLES[at : at + BATCH]] for at in range(0, TURNS, BATCH)]
         order = sorted(
             itertools.product(range(-SIZES, SIZES + 1), range(len(batches))), key=lambda p: abs(p[0]) + 2.5 * p[1]
         )
-        radius = last.belief.shape.size(last.belief.state)
         plans = [
-            (last, step * math.log(SIZE_STEP), batches[batch])
+            (sighting, step * math.log(SIZE_STEP), batches[batch])
             for step, batch in order
-            if not step or SMALLEST <= radius * SIZE_STEP**step <= min(size) * 0.6
+            for sighting in dict.fromkeys([last, taught])  # The last sighting may have been a poor fit.
+            if not step or SMALLEST <= sighting.radius * SIZE_STEP**step <= min(size) * 0.6
         ]
     for sighting, zoom, poses in itertools.cycle(plans):
         for centre in _tiles(size, _pitch(sighting, size) * math.exp(zoom), last.belief.state[:2]):
@@ -167,7 +171,6 @@ def _pitch(sighting: Sighting, size: tuple[int, int]) -> float:
     """Return the pixels in a cell, for a target of the sighting's size."""
     shape, state = sighting.belief.shape, sighting.belief.state
     pitch = max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3])
-    # Slightly larger cells are worth it if one tile then spans the image.
     spanning = sorted(side / cells for side, cells in zip(size, TILE))
     return max(each for each in (pitch, *spanning) if each <= COARSER * pitch)
 

@@ -28,7 +28,7 @@ OUSTING = 0.3  # A candidate with this much more confidence replaces the weakest
 SURVEY = 45  # Frames for which a target with no history is still sought elsewhere, once found.
 STRENGTH_RATE = 0.3
 GUIDED = 0.1  # Learned motion keeps a fit from straying, so it is followed down to this confidence.
-WHOLE = 0.9  # With less confidence, a sighting may show an occluder, and is no guide for the search.
+WHOLE = 0.9  # With less confidence, or less of it on the image, a sighting is no guide for the search.
 DOMINANT = 0.6  # A leader with less mass is one of several equally likely objects.
 SCENERY = 12  # Frames between two copies of what else is in view.
 
@@ -117,7 +117,7 @@ class Track:
         if leader and leader.seen and not self._survey:
             self._recovery = None
         elif not leader or (config.recover and (self._survey or leader.misses > 1)):
-            self._seek(picture, taken, [bool(each.sighting) for each in observations.values()])
+            self._seek(picture, taken, [each.looked for each in observations.values()])
         normalised(self._hypotheses)
 
     def pass_by(self, picture: Picture, interval: float) -> None:
@@ -162,7 +162,7 @@ class Track:
     def _learn(self, seen: Hypothesis, found: Observation, picture: Picture) -> None:
         if self._frames % SCENERY == 2 and seen.confidence >= SURE and seen.mass >= SURE and not self._survey:
             self._scenery = Scenery(picture, seen.place)
-        if found.sighting and seen.confidence >= WHOLE:
+        if found.sighting and min(seen.confidence, found.evidence.visible) >= WHOLE:
             self._last = found.sighting
         self._attention.learn(seen, found, picture)
 
