@@ -52,8 +52,8 @@ class Place:
 
     def overlaps(self, other: Place) -> bool:
         """Tell whether two outlines of like size lie so far over each other that their edges may be mixed up."""
-        small, large = sorted((self.radius, other.radius))
-        return small > LIKE_SIZE * large and abs(self.centre - other.centre) < OVERLAP * large
+        large = max(self.radius, other.radius)
+        return abs(self.centre - other.centre) < OVERLAP * large and min(self.radius, other.radius) > LIKE_SIZE * large
 
     def passes(self, other: Place) -> bool:
         return self.overlaps(other) and abs(self.velocity - other.velocity) > PASSING * max(self.radius, other.radius)

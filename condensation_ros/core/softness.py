@@ -98,7 +98,7 @@ class Softness:
         rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
         fit, as_before = _fit(rigid.evidence), self._age > PROVEN and rigid.confidence >= AS_BEFORE
         if _agrees(rigid.measured, belief):
-            self._age, self._bends, fit = max(self._age, PROVEN + 1), False, max(fit, FIT[0])
+            fit = 1.0
         elif fit < self._limit(FIT) + AGAIN and not as_before:
             return found
         self._fit, self._strength, size = fit, rigid.evidence.outline, len(belief.state)
@@ -107,7 +107,7 @@ class Softness:
 
 
 def _agrees(rigid: Belief, soft: Belief) -> bool:
-    """Tell whether most of a rigid outline lies just where the pixels put a soft one. That proves it rigid."""
+    """Tell whether most of a rigid outline lies just where the pixels put a soft one."""
     assert soft.region
     misses = distance_to_curve(as_xy(rigid.shape.normals(rigid.state)[0][::2]), soft.region.outline)
     return bool(np.mean(misses < EXACT * rigid.shape.size(rigid.state)) >= MOST)

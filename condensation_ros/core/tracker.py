@@ -104,8 +104,9 @@ class Tracker:
         picture = as_picture(image)
         _interval(max(self._stamps.values(), default=stamp), stamp)
         taken: list[Place] = []
-        courses = [(key, place) for key, track in self._tracks.items() if (place := track.course)]
-        passing = {key for (key, one), (_, other) in itertools.permutations(courses, 2) if one.passes(other)}
+        courses = {key: place for key, track in self._tracks.items() if (place := track.course)}
+        pairs = itertools.combinations(courses, 2)
+        passing = {key for one, other in pairs if courses[one].passes(courses[other]) for key in (one, other)}
         for track in sorted(self._tracks.values(), key=lambda track: -track.strength):
             interval, self._stamps[track.key] = stamp - self._stamps[track.key], stamp
             if track.key in passing and 0 < interval < LONGEST_PASS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import time
 from collections import deque
@@ -91,18 +92,25 @@ class CameraInput:
         return f"{start}. The image topics are {', '.join(sorted(topics))}; choose one with image:=TOPIC."
 
     def _arrived(self, message: Any, info: dict) -> None:
-        frames = [(message, info), *self._images.take()]
-        self.heard, now = time.monotonic(), time.time()
-        # The first frame of all is never passed over: the first outline belongs to it.
-        behind = (len(frames) - 1) * sorted(self._costs)[1] > CATCH_UP
-        taken = frames[-1:] if behind and self.received else frames
-        missed = sum(self._missed(each.get("publication_sequence_number")) for _, each in frames)
-        self.received += len(frames) + missed
-        self.skipped += len(frames) + missed - len(taken)
-        for image, each in taken:
-            started = time.perf_counter()
-            self._on_frame(image, each.get("source_timestamp", 0) / 1e9 or now)
-            self._costs.append(time.perf_counter() - started)
+        """Track waiting frames in order as far as time allows, and then the newest. Few are held at once."""
+        frames = map(self._counted, itertools.chain([(message, info)], self._images.take()))
+        # Until costs are known there is room for all, so the frame that the first outline belongs to is tracked.
+        room = int(CATCH_UP / max(sorted(self._costs)[1], CATCH_UP / DEPTH))
+        for frame in itertools.islice(frames, room):
+            self._track(*frame)
+        for passed, frame in deque(enumerate(frames), maxlen=1):
+            self.skipped += passed
+            self._track(*frame)
+
+    def _track(self, image: Any, info: dict) -> None:
+        started = time.perf_counter()
+        self._on_frame(image, info.get("source_timestamp", 0) / 1e9 or time.time())
+        self._costs.append(time.perf_counter() - started)
+
+    def _counted(self, frame: tuple[Any, dict]) -> tuple[Any, dict]:
+        missed = self._missed(frame[1].get("publication_sequence_number"))
+        self.heard, self.received, self.skipped = time.monotonic(), self.received + 1 + missed, self.skipped + missed
+        return frame
 
     def _missed(self, sequence: int | None) -> int:
         """Count the frames before this one that the network or a full queue lost, where the middleware tells."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -104,11 +104,12 @@ class MatchedSubscription:
         self._chosen, self.topic = chosen, topic
         return True
 
-    def take(self) -> list[tuple[Any, dict]]:
-        """Return the messages that are waiting, oldest first."""
-        waiting: list[tuple[Any, dict]] = []
+    def take(self) -> Iterator[tuple[Any, dict]]:
+        """Give the messages that are waiting, oldest first, and no more than the queue holds."""
         handle = self._subscription.handle
-        with handle:
-            while len(waiting) < self._depth and (taken := handle.take_message(self._subscription.msg_type, False)):
-                waiting.append(taken)
-        return waiting
+        for _ in range(self._depth):
+            with handle:
+                taken = handle.take_message(self._subscription.msg_type, False)
+            if not taken:
+                return
+            yield taken

@@ -228,7 +228,8 @@ class Pipeline:
     def _kept(self, picture: Picture) -> Any:
         """The detection settings, with a shorter history of large frames while there is no detector."""
         wanted = self.settings.detections
-        affordable = round(IDLE_PIXELS / math.prod(picture.size) * self.period, 1)
+        older = max(IDLE_PIXELS // math.prod(picture.size) - 1, 0)  # frames beside the newest
+        affordable = math.ceil(older * self.period * 100) / 100
         return wanted if self.has_detector or wanted.history <= affordable else _with_history(wanted, affordable)
 
     def _throttled(self, kind: str, text: str) -> None:
@@ -238,7 +239,7 @@ class Pipeline:
             self._report(text)
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=32)
 def _with_history(settings: Any, history: float) -> Any:
     return dataclasses.replace(settings, history=history)
 

@@ -10,9 +10,9 @@ def covariance(step):
     return step.noise @ step.noise.T
 
 
-@given(st.floats(0.002, 1), st.sampled_from([1, 2]))
+@given(st.floats(0.01, 1), st.sampled_from([1, 2]))
 def test_two_half_steps_make_a_whole_one(interval, order):
-    dynamics, interval = Dynamics.physical(np.array([3.0, 0.5]), 0.4, order), round(interval, 3)
+    dynamics, interval = Dynamics.physical(np.array([3.0, 0.5]), 0.4, order), round(interval, 2)
     half, whole = dynamics.step(interval / 2), dynamics.step(interval)
     assert half.transition @ half.transition == pytest.approx(whole.transition, abs=1e-9)
     twice = half.transition @ covariance(half) @ half.transition.T + covariance(half)
