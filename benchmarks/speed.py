@@ -9,7 +9,7 @@ import contextlib
 import io
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -30,7 +30,7 @@ from condensation_ros.ros.settings import load_settings
 from .accuracy import CONFIG, PEERS, markdown, start_peer
 
 SIZES = [(320, 240), (640, 480), (1920, 1080), (3840, 2160)]
-FRAMES, BLOCK = 121, 10
+FRAMES, BLOCK, ROUNDS = 121, 10, 5
 
 Footage = tuple[list[np.ndarray], list[np.ndarray]]  # frames, and the first one's outlines
 
@@ -105,15 +105,16 @@ def api() -> str:
     ) + "\nA frame with the target unseen costs {:.1f} tracking frames; p99 {:.1f}.\n".format(*unseen_cost())
 
 
-def seconds(work: Callable[[], object]) -> float:
-    """Return the best of three."""
-    spent = []
-    for _ in range(3):
-        began = time.perf_counter()
-        with contextlib.redirect_stderr(io.StringIO()):
-            work()
-        spent.append(time.perf_counter() - began)
-    return min(spent)
+def seconds(*works: Callable[[], object]) -> np.ndarray:
+    """Return each one's best time. They take turns, so that load hits all alike."""
+    spent = np.zeros((ROUNDS, len(works)))
+    for times in spent:
+        for index, work in enumerate(works):
+            began = time.perf_counter()
+            with contextlib.redirect_stderr(io.StringIO()):
+                work()
+            times[index] = time.perf_counter() - began
+    return spent.min(axis=0)
 
 
 def record(folder: Path, images: Sequence[np.ndarray]) -> None:
@@ -138,20 +139,26 @@ def commands(size: tuple[int, int], folder: Path) -> list[str]:
         for index in range(len(frames)):
             step(index)
 
-    def read_bag() -> None:
-        with Bag(folder / "bag") as bag:
-            for message, _ in bag.images():
-                Decoder().decode(message)
+    def from_video() -> Iterator[np.ndarray]:
+        return (image for image, _ in read_video(folder / "clip.mp4"))
 
-    cells, options = [], ["--outline", str(folder / "outline.txt"), "--out", str(folder / "out.jsonl"), "--overwrite"]
-    tracking = seconds(lambda: track(images))
-    readers = {
-        ("track", "clip.mp4"): lambda: sum(1 for _ in read_video(folder / "clip.mp4")),
-        ("replay", "bag"): read_bag,
-    }
-    for (name, source), read in readers.items():
-        whole = seconds(lambda name=name, source=source: command([name, str(folder / source), *options]))
-        cells.append(f"{whole / (seconds(read) + tracking):.2f} ({1e3 * whole / len(images):.1f} ms)")
+    def from_bag() -> Iterator[np.ndarray]:
+        with Bag(folder / "bag") as bag:
+            yield from (Decoder().decode(message).bgr() for message, _ in bag.images())
+
+    def compared(name: str, source: str, decode: Callable[[], Iterator[np.ndarray]]) -> str:
+        """Tracking alone is timed on the same decoded frames that the command gets."""
+        frames = list(decode())
+        options = ["--outline", str(folder / "outline.txt"), "--out", str(folder / "out.jsonl"), "--overwrite"]
+
+        def run() -> None:
+            if command([name, str(folder / source), *options]):
+                raise SystemExit(f"`{name}` failed")
+
+        whole, *parts = seconds(run, lambda: sum(1 for _ in decode()), lambda: track(frames))
+        return f"{whole / sum(parts):.2f} ({1e3 * whole / len(frames):.1f} ms)"
+
+    cells = [compared("track", "clip.mp4", from_video), compared("replay", "bag", from_bag)]
     return ["{}x{}".format(*size), *cells]
 
 

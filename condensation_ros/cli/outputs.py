@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import dataclasses
 import signal
 import sys
 import time
@@ -104,5 +105,7 @@ class Outputs(contextlib.ExitStack):
 
 def pipeline_for(settings: Settings, targets: list[TargetSettings]) -> Pipeline:
     """Return a pipeline that reports on the terminal. A refusal is left out, as it ends the run as an error."""
+    # No detection comes late here, and frames that are freed at once leave their memory warm for the next.
+    settings = dataclasses.replace(settings, detections=dataclasses.replace(settings.detections, history=0))
     pipeline: Pipeline = Pipeline(settings, targets, lambda text: None if text == pipeline.refusal else say(text))
     return pipeline

@@ -16,7 +16,7 @@ from .search import Search
 
 BUDGET = 3.9  # Of the target's own tracking frames.
 # About what each step costs, in glances. The core has no clock, so that runs repeat.
-LOOK, SEARCH, ALIGN, PREPARE = 2.5, 1.2, 1.4, 0.6
+LOOK, SEARCH, ALIGN, PREPARE, COAST = 2.5, 1.2, 1.4, 0.65, 0.5
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
 REFUSALS = 6  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
@@ -50,8 +50,8 @@ class Recovery:
         `looked` tells for each hypothesis whether it has cost this frame a look, or only a glance.
         """
         self._hunt.enter(picture, held, coasting)
-        spent, left = 0.0, self._budget * max(len(looked), 1) - sum(LOOK if each else 1 for each in looked)
-        while spent + self._next_cost <= left:
+        spent = sum(LOOK if each else 1 for each in looked) or (COAST if coasting else 0)
+        while spent + self._next_cost <= self._budget * max(len(looked), 1):
             spent += self._next_cost
             self._next_cost = next(self._steps)
         return self._hunt.found

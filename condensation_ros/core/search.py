@@ -29,7 +29,9 @@ TURNS, BATCH = 20, 7  # Angles in a full circle, and poses tried in one frame.
 SIZE_STEP, SIZES = 1.2, 7  # Sizes go this many steps either way from the last one.
 SMALLEST = 6.0  # Pixels of radius.
 COARSER = 1.4  # Cells may be this much larger, if one tile then spans the image.
+BLANK = 0.03  # Variance of the features. A part with less matches nothing.
 WEAKEST = 0.25  # Correlation of a candidate.
+MOST_PEAKS = 12  # In a tile: enough that some remain when those that were tried or are held are left out.
 BRIGHTNESS_WEIGHT, COLOUR_WEIGHT = 0.4, 1.4  # Against slopes. Light changes brightness, and colour far less.
 SURROUND = 3  # Cells round the target in which its colours should be absent.
 INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
@@ -81,7 +83,7 @@ class Search:
         width = 2 * round(job.sighting.radius / _pitch(job.sighting, self._size)) + 3
         scores = matches.max(axis=0) / _contrast(planes, width)
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
-        for peak in np.argsort(-scores[rows, columns])[:12]:
+        for peak in np.argsort(-scores[rows, columns])[:MOST_PEAKS]:
             row, column = rows[peak], columns[peak]
             state = _posed(job.sighting, job.poses[int(matches[:, row, column].argmax())])
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
@@ -193,6 +195,7 @@ def _inverse(spectrum: np.ndarray) -> np.ndarray:
 
 def _contrast(planes: np.ndarray, width: int) -> np.ndarray:
     """Return the features' standard deviation in a square round each cell, with a floor for blank parts."""
-    pairs = as_pairs(planes)
-    variance = np.sum([cv2.blur(a * a, (width, width)) - cv2.blur(a, (width, width)) ** 2 for a in pairs], axis=0)
-    return np.sqrt(variance[..., 0] + variance[..., 1] + 0.03)
+    pairs, square = as_pairs(planes), (width, width)
+    means = np.array([cv2.blur(each, square) for each in pairs])
+    variance = cv2.blur(np.einsum("pijk,pijk->ijk", pairs, pairs), square) - np.einsum("pijk,pijk->ijk", means, means)
+    return np.sqrt(variance[..., 0] + variance[..., 1] + BLANK)

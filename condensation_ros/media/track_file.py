@@ -17,6 +17,7 @@ import numpy as np
 
 from ..core import Estimate, Status
 from .files import FilePath
+from .json_arrays import numbers_as_json, pixels_as_json
 
 VERSION = 1
 _COLUMNS = (
@@ -69,23 +70,15 @@ class TrackWriter:
 
 
 def _cells(frame: int, estimate: Estimate) -> tuple[object, ...]:
-    modes = np.array([[*mode.pose, mode.mass] for mode in estimate.modes]).reshape(-1, 5)
+    modes = np.array([[*mode.pose.tolist(), mode.mass] for mode in estimate.modes]).reshape(-1, 5)
     return (
         *(VERSION, frame, repr(float(estimate.stamp)), estimate.target_id, estimate.status.name),
         f"{estimate.confidence:.4f}",
         *(f"{value:.7g}" for value in estimate.pose.tolist()),
-        *(_as_json(array, "%.6g") for array in (estimate.velocity, estimate.covariance, estimate.shape, modes)),
+        *map(numbers_as_json, (estimate.velocity, estimate.covariance, estimate.shape, modes)),
         "true" if estimate.closed else "false",
-        _as_json(estimate.outline, "%.3f"),
+        pixels_as_json(estimate.outline),
     )
-
-
-def _as_json(array: np.ndarray, number: str) -> str:
-    """One `%` for the whole array: several times faster than rounding it for json.dumps."""
-    layout = number
-    for length in reversed(array.shape):
-        layout = "[" + ", ".join([layout] * length) + "]"
-    return layout % tuple(array.ravel().tolist())
 
 
 def read_track(path: FilePath) -> Iterator[Record]:

@@ -14,18 +14,10 @@ def features(pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
     across, down = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
     slope = np.sqrt(across * across + down * down)  # cv2.magnitude's last bit depends on where memory lies.
-    inverse = 1 / (slope + 1e-3)
-    cos, sin = across * inverse, down * inverse
-    cos2, sin2 = cos * cos - sin * sin, 2 * cos * sin
-    planes = [
-        slope,
-        across,
-        down,
-        slope * cos2,
-        slope * sin2,
-        slope * (cos2 * cos2 - sin2 * sin2),
-        2 * slope * cos2 * sin2,
-    ]
+    planes, inverse = [slope, across, down], 1 / (slope + 1e-3)
+    for _ in range(2):  # Squaring the slope as a complex number doubles its angle.
+        across, down = (across + down) * (across - down) * inverse, 2 * across * down * inverse
+        planes += [across, down]
     found = np.empty((10, cells[1], cells[0]), np.float32)
     for plane, pooled in zip(planes, found):
         cv2.resize(plane, cells, pooled, interpolation=cv2.INTER_AREA)
