@@ -68,10 +68,12 @@ def run(args: argparse.Namespace) -> int:
             frame, given = marked[0], dataclasses.replace(given, outline=tuple(marked[1].ravel()))
         pipeline = Pipeline(Settings(), [given])
         pipeline.calibrate(frame[1])
-        pipeline.track(frame[0], 0.0)
+        result = pipeline.track(frame[0], 0.0)
         if pipeline.refusal:
             raise ValueError(pipeline.refusal)
-        target = pipeline.target(0)
+        target, (location,) = pipeline.target(0), pipeline.locate(result)
+        if target.metric is not None and location.bearing is not None and location.problem:
+            print(f"Warning: this frame gives no pose, as {location.problem}.", file=sys.stderr)
         if args.out:
             save_target(args.out, target)
             print(f"Saved {args.out}.")

@@ -1,8 +1,8 @@
 """An object's outline from one gesture: a box round it, or a click on it.
 
-The work is done on a small patch, so its cost does not grow with the image. Two proposals cover most objects: a
-graph cut, for those that differ in colour from their surroundings, and the best closed path of edges round the
-centre, for rims and for whatever does not. The winner is snapped to the image's own edges.
+The work is done on a small patch, so its cost does not grow with the image. Three proposals cover most objects: a
+flood, for those of one even colour; a graph cut, for those whose colours differ from their surroundings'; and the best
+closed path of edges round the centre, for rims and all else. The winner is snapped to the image's own edges.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from .geometry import MAX_COORDINATE, arc_lengths, area, as_complex, as_xy, checked_outline, resample
-from .outlining_paths import best_path, cut, normals, patch, smoothed, snap
+from .outlining_paths import best_path, cut, flood, normals, patch, smoothed, snap
 from .picture import Picture, as_pairs, as_picture, lookup
 
 MIN_SIDE = 4  # Pixels.
@@ -70,6 +70,7 @@ def outline_from_box(image: np.ndarray | Picture, box: Sequence[float]) -> np.nd
     ring = view.ring(PULLS[0])
     proposals = [each for each in (view.cut(ring), ring) if each is not None]
     choices = itertools.chain(
+        (each for each in [flood(view.pixels)] if each is not None and _stray(each) < 1),
         (each for each in proposals if _stray(each) < 1),
         (each for each in proposals if _stray(each) < CRISP_SLACK and view.strength(each) > CRISP),
         (each for each in map(view.ring, PULLS[1:]) if _stray(each) < 1),
@@ -92,11 +93,11 @@ def outline_from_point(image: np.ndarray | Picture, point: Sequence[float]) -> n
     options = []
     for side in smallest * SIZE_STEP ** np.arange(8):
         view = _View(picture, place + 0.5 - side / 2, np.full(2, side))
-        ring = view.ring(CLICK_PULL)
-        roundness = 4 * np.pi * area(ring) / arc_lengths(ring)[1][-1] ** 2
-        merit = np.dot(CLICK_WEIGHTS, (view.distinctness(ring), roundness, np.log(area(ring) * side**2)))
-        if (strength := view.strength(ring)) > MIN_STRENGTH:
-            options.append((strength + merit, view.origin + ring * view.step))
+        for path in (view.ring(CLICK_PULL), flood(view.pixels)):
+            if path is not None and (strength := view.strength(path)) > MIN_STRENGTH:
+                roundness = 4 * np.pi * area(path) / arc_lengths(path)[1][-1] ** 2
+                merit = np.dot(CLICK_WEIGHTS, (view.distinctness(path), roundness, np.log(area(path) * side**2)))
+                options.append((strength + merit, view.origin + path * view.step))
         if side > 1.2 * min(picture.size):
             break
     if not options:

@@ -1,4 +1,4 @@
-"""The steps that outlining is made of: patches, graph cuts, and best closed paths."""
+"""The steps that outlining is made of: patches, floods, graph cuts, and best closed paths."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ from .picture import Picture, read
 
 COLOURS = 5  # In each of OpenCV's two colour mixtures.
 CUT_ROUNDS = 2  # More change nothing on real footage.
+TOLERANCES = (120, 85, 60, 42, 30)  # Grey levels from the centre's colour.
+STABLE = 0.9  # Share of a region that must remain at half the tolerance.
+SMALLEST_FLOOD = 300  # Pixels of the patch. A smaller region is a mark on the object.
 SNAP_OFFSETS = 13
 SNAP_BEND = 0.02  # Cost of the outline stepping one offset aside between neighbouring points.
 SNAP_STAY = 0.25  # Cost of the farthest offset, so that where there is no edge the outline stays.
@@ -29,8 +32,28 @@ def cut(pixels: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
     # GrabCut would start its mixtures from OpenCV's global random generator.
     models = [_mixture(pixels[labels % 2 == side]) for side in (0, 1)]
     labels = cv2.grabCut(pixels, labels.copy(), None, *models, CUT_ROUNDS, cv2.GC_EVAL)[0]
-    # At twice the size, the traced pixels' centres lie close to the region's true border.
-    region = cv2.resize(labels % 2 * 255, None, fx=2, fy=2) > 100
+    return _traced(labels % 2)
+
+
+def flood(pixels: np.ndarray) -> np.ndarray | None:
+    """Return the outline of an evenly coloured region round a patch's centre, if it ends sharply and within the patch.
+
+    Then it hardly grows when the tolerance is doubled.
+    """
+    middle = len(pixels) // 2
+    colour = np.median(pixels[middle - 2 : middle + 2, middle - 2 : middle + 2], axis=(0, 1))
+    distances = np.linalg.norm(pixels - colour, axis=2)
+    parts = (cv2.connectedComponents((distances < each).astype(np.uint8), connectivity=4)[1] for each in TOLERANCES)
+    regions = [(labels == labels[middle, middle]) & (labels > 0) for labels in parts]
+    for wide, region, narrow in zip(regions, regions[1:], regions[2:]):
+        if narrow.sum() > max(STABLE * wide.sum(), SMALLEST_FLOOD) and wide[1:-1, 1:-1].sum() == wide.sum():
+            return _traced(region.astype(np.uint8))
+    return None
+
+
+def _traced(mask: np.ndarray) -> np.ndarray | None:
+    """Return the outline of the largest region of ones. At twice the size, traced pixels lie close to its border."""
+    region = cv2.resize(mask * 255, None, fx=2, fy=2) > 100
     found, _ = cv2.findContours(region.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return (max(found, key=cv2.contourArea)[:, 0] - 0.5) / 2 if found else None
 

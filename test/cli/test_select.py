@@ -31,6 +31,14 @@ def drag(editor, *points):
     editor.mouse(cv2.EVENT_LBUTTONUP, *places[-1])
 
 
+def test_a_true_shape_that_is_not_the_marked_one_is_told(capsys):
+    write_bag(Path("bag"), {"/cam/image": frames(range(2)), "/cam/camera_info": [camera_info()] * 2})
+    for metric, warned in [(true_outline(0) / 400, False), (np.array([[0, 0], [0.2, 0], [0, 0.1]]), True)]:
+        given = ["--point", "70,70", "--metric", ",".join(map(str, metric.ravel()))]
+        assert main(["select", "bag", *given, "--out", "dock.json", "--overwrite"]) == 0
+        assert ("gives no pose" in capsys.readouterr().err) == warned
+
+
 def test_a_click_a_box_and_a_rough_polygon_each_give_the_outline():
     editor = Editor(scene(0), closed=True)
     assert not editor.key("\n")

@@ -47,6 +47,15 @@ def test_a_concave_object_keeps_its_hollow():
     assert outline_error(outline_from_box(image, box_of(shape, 0.05)), shape) < 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_plain_sign_on_a_tiled_wall_takes_no_tiles_along(seed):
+    tiles = np.random.default_rng(seed).integers(70, 170, (16, 21, 3), np.uint8)
+    arrow = np.array([(246, 218), (327, 218), (327, 181), (394, 240), (327, 299), (327, 262), (246, 262)])
+    image = cv2.fillPoly(cv2.resize(tiles, (640, 480), interpolation=cv2.INTER_NEAREST), [arrow], (30, 190, 235))
+    assert outline_error(outline_from_box(image, box_of(arrow, 0.04)), arrow) < 1
+    assert outline_error(outline_from_point(image, (320, 236)), arrow) < 1
+
+
 def test_a_rim_is_found_though_its_inside_looks_like_its_outside():
     image = cv2.circle(np.full((200, 240), 120, np.uint8), (110, 100), 50, 220, 2, cv2.LINE_AA)
     radii = np.linalg.norm(outline_from_box(image, (54, 44, 113, 113)) - (110, 100), axis=1)
