@@ -11,8 +11,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from condensation_ros.core import Config, Tracker
-from condensation_ros.core.geometry import centroid, resample
+from condensation_ros.core import Config, Tracker, outline_from_box
+from condensation_ros.core.geometry import centroid
 from condensation_ros.core.pose import Camera, PoseSolver, metric_outline
 
 from .accuracy import markdown
@@ -25,6 +25,7 @@ SHAPES = {
     "rectangle": np.array([[-10, -7], [10, -7], [10, 7], [-10, 7]]) / 100,
 }
 WALL, PITCH = 1200, 0.001  # The wall's texture: pixels across, and metres for each.
+SLACK = 8  # Pixels round the target, in the box that teaches it.
 RANGE_ERROR, BEARING_ERROR = 0.02, 0.3  # A share, and degrees.
 
 
@@ -57,14 +58,14 @@ def render(texture: np.ndarray, turn: np.ndarray, position: np.ndarray, rng: np.
 
 
 def approach(name: str, seed: int, config: Config, frames: int = FRAMES) -> np.ndarray:
-    """Teach face-on, search at 2 m, and drive in. Return each frame's errors in range and bearing; inf with no pose."""
+    """Teach by a box, search at 2 m, and drive in. Return each frame's errors in range and bearing, or inf."""
     rng, shape = np.random.default_rng(seed), SHAPES[name] - centroid(SHAPES[name])
     camera = Camera.from_calibration(tuple(MATRIX.ravel()), tuple(DISTORTION), "plumb_bob", SIZE, (0, 0), (0, 0, 0, 0))
     texture, near, teacher = wall(shape, rng), np.array([0, 0, 0.7]), Tracker(config)
-    outline = cv2.projectPoints(np.pad(resample(shape, 400), ((0, 0), (0, 1))), np.zeros(3), near, MATRIX, DISTORTION)[
-        0
-    ]
-    target = teacher.target(teacher.add(render(texture, np.zeros(3), near, rng), outline))
+    corners = cv2.projectPoints(np.pad(shape, ((0, 0), (0, 1))), np.zeros(3), near, MATRIX, DISTORTION)[0][:, 0]
+    image = render(texture, np.zeros(3), near, rng)
+    box = (*corners.min(axis=0) - SLACK, *np.ptp(corners, axis=0) + 2 * SLACK)
+    target = teacher.target(teacher.add(image, outline_from_box(image, box)))
     solver, tracker = PoseSolver(metric_outline(target.outline, np.ptp(shape[:, 0]), camera)), Tracker(config)
     tracker.add_target(target)
     axis, phase, misses = rng.uniform(0, 2 * np.pi), rng.uniform(0, 2 * np.pi), []

@@ -31,6 +31,7 @@ PAPER = {"dancer": (100, 18, 7, 24), "leaf": (1200, 21, 3, 8), "hand": (1500, 64
 # By --tune.
 KALMAN = {"dancer": Tuning(3, 3, 0.5, 2.5), "leaf": Tuning(3, 3, 0.15, 1.5), "hand": Tuning(3, 2, 0.5, 1)}
 TUNING_SEEDS = (2000, 2001)
+NEAR = 15.0  # Pixels. Within this a tracker is still on the object, if not on its outline.
 SLIP, HAND_ERROR = 5, 2.0  # Frames for which lock may be off; pixels.
 
 
@@ -67,8 +68,9 @@ def cell(name: str, results: list[list[float]]) -> str:
         means = [np.mean(each) for each in results]
         return f"{sum(mean < HAND_ERROR for mean in means)} of {len(results)} ({np.median(means):.1f} px)"
     lasted = [held(each) for each in results]
-    kept, near = lasted.count(len(results[0])), np.mean(np.less_equal(results, ON_TARGET))
-    return f"{kept} of {len(results)} ({np.median(lasted) + 1:.0f} frames, {near:.0%})"
+    kept = lasted.count(len(results[0]))
+    on, near = (np.mean(np.less_equal(results, limit)) for limit in (ON_TARGET, NEAR))
+    return f"{kept} of {len(results)} ({np.median(lasted) + 1:.0f} frames, {on:.0%}, {near:.0%})"
 
 
 def footage(name: str, seed: int) -> tuple[Scene, list[np.ndarray]]:

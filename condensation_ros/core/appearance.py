@@ -13,11 +13,9 @@ from .cues.contour import ContourCues, Reading, at_outline
 from .cues.lines import Lines
 from .cues.texture import Response, Texture
 from .filter import Particles
-from .geometry import as_xy
 from .likelihood import LONG_REACH, spacing
 from .picture import Picture
 from .refinement import REACH
-from .region import Region
 from .region_votes import Palette
 from .reshaping import reshaped
 from .shape import Shape
@@ -36,6 +34,7 @@ CRISP = 0.42  # Usual contour evidence. With less a target is faint,
 FAINT_SHARE, FAINT_BAND = 0.6, (0.05, 0.85)  # and its outline counts for less and is forgiven more.
 MISPLACED, DISPLACED = 0.5, 0.3  # The cost of normals that score more off the outline than on it; by how much more.
 FADING = 0.7  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
+FILLED = 0.8  # Of the usual contrast. An outline with one side too far out has less.
 SOFT_PACE = 1.8  # A soft target's texture changes faster.
 
 
@@ -64,7 +63,7 @@ class Appearance:
         self.usual_contrast = 0.0
         self._plastic = config.shape.deform and "colour" in config.measure.cues and not shape.space.is_learned
         if config.shape.deform and shape.space.closed and self.weighs_texture and "profile" in config.measure.cues:
-            self.region = Region.within(picture, as_xy(shape.outline(state)), shape.frame(state))
+            self.region = self.taught.belief.enclosed(picture)
             self.palette = Palette(self.region.patch.bins, self.region.belonging, self.region.patch.visible)
             self.usual_contrast = self.region.contrast(self.palette)
         reading = self.cues.read(self.lines(picture, shape, state))
@@ -102,6 +101,10 @@ class Appearance:
             scores = evidence.reading.combined[0]
             level -= MISPLACED * float(np.mean(scores.max(axis=1) > at_outline(scores, evidence.offsets) + DISPLACED))
         return level * min(evidence.visible / LEAST_VISIBLE, 1)
+
+    def fills(self, picture: Picture, belief: Belief) -> bool:
+        """Tell whether the target's colours fill an outline, and end there, about as usual. True if none are known."""
+        return not self.palette or belief.enclosed(picture).contrast(self.palette) >= FILLED * self.usual_contrast
 
     def confidence(self, evidence: Evidence) -> float:
         low, high = (CONTOUR_BAND if self.crisp else FAINT_BAND) if evidence.reading else REGION_BAND

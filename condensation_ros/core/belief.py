@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .filter import Particles
+from .geometry import as_xy
+from .picture import Picture
 from .region import Region
 from .shape import Shape
 from .window import Window
@@ -33,6 +35,10 @@ class Belief:
         """Return this belief kept near an image of this size."""
         cloud = self.particles.moved(self.shape.bounded(self.particles.values, size))
         return Belief(cloud, self.shape.bounded(self.value, size), self.shape, self.precision, self.region)
+
+    def enclosed(self, picture: Picture) -> Region:
+        """Return the region of an image that lies within this outline."""
+        return Region.within(picture, as_xy(self.shape.outline(self.state)), self.shape.frame(self.state))
 
     def placed_as(self, other: Belief) -> Belief:
         """Return this belief with another's position, velocity and spread."""

@@ -26,6 +26,7 @@ PROMISING = 0.45  # From this level of evidence a candidate is tried again from 
 BETTER = 0.03  # until a try does not better it by this much,
 PLAIN = 0.9  # or it is believed. With no recent sighting, it is tried up to this level.
 WHOLE = 0.8  # Below this level, a candidate of unknown size may be only a part of the target.
+PATIENCE = 60  # Frames for which such a one is refused unless its colours fill it.
 FOUND = 0.5  # The level that makes it a hypothesis.
 BLIND_FOUND = 0.6  # Likewise, with no recent sighting to compare with.
 CHANGE_COST, MOST_NEEDED = 0.8, 0.76  # More, for each unit of change in log size and shear; but no more than this.
@@ -65,11 +66,13 @@ class _Hunt:
         self._observer, self._scenery = observer, scenery
         self._known = np.array([last.belief.state, taught.belief.state])
         self._search = Search(observer.appearance.cues, last, taught, size, recent=scenery is not None)
+        self._frames = 0
         self._refused: deque[np.ndarray] = deque(maxlen=REFUSALS)
 
     def enter(self, picture: Picture, held: Sequence[Place], coasting: Hypothesis | None) -> None:
         """Go on in a new frame."""
         self._picture, self._held, self._coasting, self.found = picture, list(held), coasting, []
+        self._frames += 1
 
     def steps(self) -> Generator[float, None, None]:
         """Search, align and verify without end. The cost of each step is yielded before it is taken."""
@@ -138,7 +141,11 @@ class _Hunt:
     def _believed(self, found: Observation) -> bool:
         if self._level(found) < self._needed(found.measured):
             return False
-        return not (self._scenery and self._scenery.shows(self._picture, Place(found.measured)))
+        if self._scenery:
+            return not self._scenery.shows(self._picture, Place(found.measured))
+        # A poor fit may be the best there is, in another light. That is known once the likely sizes have been tried.
+        whole = self._level(found) >= WHOLE or self._observer.appearance.fills(self._picture, found.measured)
+        return whole or self._frames > PATIENCE
 
     def _needed(self, belief: Belief) -> float:
         """A lookalike can be scaled and sheared to fit, so a candidate that has changed more must show more."""

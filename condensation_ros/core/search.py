@@ -60,12 +60,12 @@ class Search:
         self._cues, self._size = cues, size
         self._spectra: dict[tuple[Sighting, Pose], np.ndarray] = {}
         self._near, self._far = _jobs(last, taught, size, near=True), _jobs(last, taught, size, near=False)
-        self._count = 0 if recent else RECENT
+        self._count, self._recent = 0, recent
 
     def next_job(self, around: np.ndarray | None) -> Job:
         """With a place (2,) to look `around`, only likely poses are tried, and only there."""
         self._count += 1
-        likely = around is not None or self._count % FAR[self._count > RECENT]
+        likely = around is not None or self._count % FAR[self._count > RECENT or not self._recent]
         job = next(self._near if likely else self._far)
         return job if around is None else replace(job, centre=around)
 

@@ -18,7 +18,6 @@ from .cues.contour import at_outline
 from .geometry import as_xy, distance_to_curve
 from .observer import Observation, Observer
 from .picture import Picture
-from .region import Region
 
 # One that has long been rigid is more probably hidden than soft, so each limit moves from one value to the other.
 AGEING = 15.0  # Frames.
@@ -85,7 +84,7 @@ class Softness:
     def _softened(self, found: Observation, picture: Picture) -> Observation:
         appearance, belief = self._appearance, found.measured
         assert appearance.palette
-        region = Region.within(picture, as_xy(belief.shape.outline(belief.state)), belief.shape.frame(belief.state))
+        region = belief.enclosed(picture)
         contrast = region.contrast(appearance.palette)
         if contrast < self._limit(INTACT) * appearance.usual_contrast:
             return found

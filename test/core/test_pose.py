@@ -51,6 +51,6 @@ def test_there_is_no_pose_for_an_unseen_target_another_shape_or_no_calibration()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("shape", "seed"), [("arrow", 0), ("rectangle", 5)])
+@pytest.mark.parametrize(("shape", "seed"), [("arrow", 0), ("rectangle", 1)])
 def test_a_rendered_approach_gives_range_and_bearing(shape, seed):
     assert (approach(shape, seed, Config(seed=seed)) < [0.02, 0.3]).all(axis=1).mean() >= 0.95

@@ -120,6 +120,13 @@ def test_a_saved_target_is_found_turned_and_smaller(tmp_path):
     assert holds(last, cv2.transform(true_outline(40)[None], turn)[0])
 
 
+def test_a_saved_target_is_found_in_another_light():
+    tracker = Tracker()
+    tracker.add_target(started().target(0))
+    dim = cv2.multiply(scene(40), (0.75, 0.65, 0.55, 0))
+    assert holds(follow(tracker, [dim] * 200)[-1], true_outline(40))
+
+
 def test_two_targets_never_hold_one_object():
     tracker = started()
     assert tracker.add(scene(0), true_outline(0) + 1) == 1
