@@ -16,6 +16,7 @@ from .filter import Particles
 from .likelihood import LONG_REACH, spacing
 from .picture import Picture
 from .refinement import REACH
+from .region import Region
 from .region_votes import Palette
 from .reshaping import reshaped
 from .shape import Shape
@@ -35,6 +36,8 @@ FAINT_SHARE, FAINT_BAND = 0.6, (0.05, 0.85)  # and its outline counts for less a
 MISPLACED, DISPLACED = 0.5, 0.3  # The cost of normals that score more off the outline than on it; by how much more.
 FADING = 0.7  # The usual contour evidence never sinks below this share of its best, or a slow slide would pass.
 FILLED = 0.8  # Of the usual contrast. An outline with one side too far out has less.
+# Shares of the taught contrast. Another light makes the taught colours foreign too, but the new ones stay distinct.
+DULLED, FOREIGN = 0.85, 0.1
 SOFT_PACE = 1.8  # A soft target's texture changes faster.
 
 
@@ -60,12 +63,12 @@ class Appearance:
         self.weighs_texture = "texture" in config.measure.cues
         self.texture = Texture(window) if self.weighs_texture or "texture" in config.proposals else None
         self.region = self.palette = None
-        self.usual_contrast = 0.0
+        self.usual_contrast = self._taught_contrast = 0.0
         self._plastic = config.shape.deform and "colour" in config.measure.cues and not shape.space.is_learned
         if config.shape.deform and shape.space.closed and self.weighs_texture and "profile" in config.measure.cues:
             self.region = self.taught.belief.enclosed(picture)
             self.palette = Palette(self.region.patch.bins, self.region.belonging, self.region.patch.visible)
-            self.usual_contrast = self.region.contrast(self.palette)
+            self.usual_contrast = self._taught_contrast = self.region.contrast(self.palette.votes)
         reading = self.cues.read(self.lines(picture, shape, state))
         self.usual_contour = 0.85 * contour_evidence(reading, np.zeros(config.measure.normals)).outline
         self.usual_texture = self._last_texture = USUAL_TEXTURE
@@ -102,9 +105,16 @@ class Appearance:
             level -= MISPLACED * float(np.mean(scores.max(axis=1) > at_outline(scores, evidence.offsets) + DISPLACED))
         return level * min(evidence.visible / LEAST_VISIBLE, 1)
 
+    def contrast(self, region: Region) -> float:
+        """Return a region's contrast; none if it has crept onto its surroundings, and learned their colours."""
+        assert self.palette
+        now, usual = region.contrast(self.palette.votes), self._taught_contrast
+        crept = now < DULLED * usual and region.contrast(self.palette.taught_votes) < FOREIGN * usual
+        return 0.0 if crept else now
+
     def fills(self, picture: Picture, belief: Belief) -> bool:
         """Tell whether the target's colours fill an outline, and end there, about as usual. True if none are known."""
-        return not self.palette or belief.enclosed(picture).contrast(self.palette) >= FILLED * self.usual_contrast
+        return not self.palette or belief.enclosed(picture).contrast(self.palette.votes) >= FILLED * self.usual_contrast
 
     def confidence(self, evidence: Evidence) -> float:
         low, high = (CONTOUR_BAND if self.crisp else FAINT_BAND) if evidence.reading else REGION_BAND

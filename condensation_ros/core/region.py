@@ -69,9 +69,9 @@ class Region:
         inside = patch.filled(outline)
         return cls(patch, outline, frame, inside, inside)
 
-    def contrast(self, palette: Palette) -> float:
-        """Return how much more the colours within are the object's than those round it are: 1 if wholly."""
-        odds, inside = np.tanh(palette.votes / 2).take(self.patch.bins), self.belonging > 0.5
+    def contrast(self, votes: np.ndarray) -> float:
+        """Return how much more a palette's votes are for the colours within than for those round it: at most 1."""
+        odds, inside = np.tanh(votes / 2).take(self.patch.bins), self.belonging > 0.5
         within, without = (cv2.mean(odds, (part & self.patch.visible).view(np.uint8))[0] for part in (inside, ~inside))
         return (within - without) / 2
 

@@ -69,7 +69,7 @@ def follow_region(
     state[3] += GROWTH * np.log((area(region.outline) + 1) / (area(taught) + 1)) / 2
     region = replace(region, frame=shape.frame(state))
     visible = float((region.belonging * region.patch.visible).sum() / (region.belonging.sum() + 1e-6))
-    evidence = Evidence(region.contrast(appearance.palette), visible)
+    evidence = Evidence(appearance.contrast(region), visible)
     return (
         state,
         replace(belief, shape=shape.reaching(state, as_complex(region.outline)), precision=None, region=region),

@@ -27,11 +27,11 @@ def palette_bins(pixels: np.ndarray) -> np.ndarray:
 
 
 class Palette:
-    """The colours of an object and of its surroundings. `votes` has one for each bin."""
+    """The colours of an object and of its surroundings. `votes` has one for each bin, and so has `taught_votes`."""
 
     def __init__(self, bins: np.ndarray, belonging: np.ndarray, visible: np.ndarray) -> None:
         self._taught = self._recent = _histograms(bins, belonging, visible, BINS) / bins.size
-        self.votes = _log_odds(self._taught, RARE)
+        self.votes = self.taught_votes = _log_odds(self._taught, RARE)
 
     def learn(self, bins: np.ndarray, belonging: np.ndarray, visible: np.ndarray, pace: float) -> None:
         seen = _histograms(bins, belonging, visible, BINS) / bins.size

@@ -85,7 +85,7 @@ class Softness:
         appearance, belief = self._appearance, found.measured
         assert appearance.palette
         region = belief.enclosed(picture)
-        contrast = region.contrast(appearance.palette)
+        contrast = region.contrast(appearance.palette.votes)
         if contrast < self._limit(INTACT) * appearance.usual_contrast:
             return found
         evidence = replace(found.evidence, outline=contrast, reading=None)
