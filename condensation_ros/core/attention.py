@@ -11,10 +11,11 @@ from .softness import Softness
 
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
+WILD = 8.0  # With more surprise, as on the first frame, the dynamics need the proposals' help.
 PROBATION = (1, 2, 4, 7, 12, 20)  # Frames after a find, in which it is aligned anew: one side may be wrong.
 LATELY = 4  # Frames. A target that is unseen for longer is neither tried as a soft one nor taken to be passing.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
-OVERDUE = 0.33  # Seconds for which a lesson waits for a frame that needs no look.
+OVERDUE = 0.33  # Seconds for which a rigid target's lesson waits for a frame that needs no look.
 
 
 class Attention:
@@ -37,8 +38,8 @@ class Attention:
         calm = sure and hypothesis.surprise < CALM and not hypothesis.belief.region and observer.config.measure.refine
 
         def look(belief: Belief) -> Observation:
-            if sure and self._brisk and not belief.region:
-                return observer.look(belief, picture, step, count, before=None, study=due and not calm)
+            if (sure or self._softness.is_proven) and self._brisk and hypothesis.surprise < WILD and not belief.region:
+                return observer.look(belief, picture, step, count, before=None, study=not sure or (due and not calm))
             return observer.look(belief, picture, step, count, before=hypothesis.sighting)
 
         found = observer.glance(hypothesis.belief, picture, step, count) if calm else None
@@ -58,7 +59,7 @@ class Attention:
         if studied := found.sighting and (found.evidence.response or not appearance.texture):
             appearance.learn_texture(seen.belief, found.evidence, self._since_texture)
             self._since_texture = 0.0
-        wait = OVERDUE if found.looked and self._brisk else STUDY if studied else LESSON
+        wait = OVERDUE if found.looked and self._brisk and self._softness.is_proven else STUDY if studied else LESSON
         if seen.belief.region or self._since_outline >= wait:
             seen.place = Place(appearance.learn_outline(picture, seen.belief, found.evidence, self._since_outline))
             self._since_outline = 0.0

@@ -45,6 +45,11 @@ class Softness:
         self._bends = False  # It was soft while young, so a later spell of rigidity proves nothing.
         self._frames, self._age = 0, 0.0  # in all, and while rigid
 
+    @property
+    def is_proven(self) -> bool:
+        """Whether the target has long been rigid."""
+        return self._age > PROVEN
+
     def _limit(self, limits: tuple[float, float]) -> float:
         young, old = limits
         return old + (young - old) * math.exp(-self._age / AGEING)
@@ -62,11 +67,11 @@ class Softness:
         if found.measured.region:
             self._bends |= self._age < AGEING
             return self._stiffened(found, picture) if self._frames % RETRY == 0 else found
-        if not lately_seen or (before.shape.space.is_learned and self._age > PROVEN):
+        if not lately_seen or (before.shape.space.is_learned and self.is_proven):
             return found
         first = self._frames == 1
-        proven = self._age > PROVEN or (self._appearance.crisp and not self._bends)
-        self._age = min(self._age + 1, math.inf if proven else FAINT_AGE)
+        ageing = self.is_proven or (self._appearance.crisp and not self._bends)
+        self._age = min(self._age + 1, math.inf if ageing else FAINT_AGE)
         self._strength += (found.evidence.outline - self._strength) * (1 if first else RATE)
         if found.evidence.outline > WEAK:
             self._fit += (FIT[0] - self._fit) * (1 if first else RATE)
@@ -95,7 +100,7 @@ class Softness:
     def _stiffened(self, found: Observation, picture: Picture) -> Observation:
         belief = found.measured
         rigid = self._observer.verify(replace(belief, shape=self._shape, region=None), picture)
-        fit, as_before = _fit(rigid.evidence), self._age > PROVEN and rigid.confidence >= AS_BEFORE
+        fit, as_before = _fit(rigid.evidence), self.is_proven and rigid.confidence >= AS_BEFORE
         if _agrees(rigid.measured, belief):
             fit = 1.0
         elif fit < self._limit(FIT) + AGAIN and not as_before:

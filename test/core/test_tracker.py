@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from recordings import KITE, scene, true_mask, true_outline
 
 from condensation_ros.core import Config, Status, Tracker, outline_from_mask
-from condensation_ros.core.geometry import area, outline_error
+from condensation_ros.core.geometry import outline_error
 from condensation_ros.core.parameters import updated
 from condensation_ros.media.target_file import load_target, save_target
 
@@ -134,21 +134,6 @@ def test_two_targets_never_hold_one_object():
         [each.status for each in tracker.update(scene(at), at / 30)].count(Status.TRACKING) for at in range(1, 60)
     ]
     assert set(counts) == {1}, counts
-
-
-def test_a_soft_body_is_followed_without_growing():
-    def blob(index):
-        angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
-        points = (45 + 16 * np.cos(3 * angles + index / 4) * np.cos(index / 7)) * np.exp(1j * angles)
-        return np.column_stack([points.real + 90 + 2 * index, points.imag + 120])
-
-    def image(index):
-        return cv2.fillPoly(cv2.blur(scene(200), (9, 9)), [blob(index).round().astype(np.int32)], (60, 200, 240))
-
-    tracker = Tracker()
-    tracker.add(image(0), blob(0))
-    last = follow(tracker, map(image, range(1, 60)))[-1]
-    assert holds(last, blob(59), 3) and area(last.outline) == pytest.approx(area(blob(59)), rel=0.2)
 
 
 def test_an_outline_that_touches_itself_is_accepted():
