@@ -14,18 +14,17 @@ from .cues.contour import ContourCues
 from .cues.features import features
 from .geometry import as_xy
 from .picture import Picture, as_pairs, lookup
-from .spline import POINTS
+from .spline import rings
 from .window import SIDE, Window, mapped
 
-CELLS = 24
+CELLS = 24  # Across a window: about six to a radius.
 RINGS = ((1.2, 14), (1.0, 24), (0.75, 14), (0.4, 8))  # Copies of the outline, by their size and their number of points.
-COUNT, KEPT = 200, 16
+COUNT, KEPT = 200, 16  # Particles in a round, and the best of them, from which the next round starts.
 SPREADS = (1.0, 0.7, 0.45, 0.25)  # Of ROUGH, round by round.
 ROUGH = (0.15, 0.15, 0.2, 0.12, 0.1, 0.1)  # Radii, radians, log size and shear.
 COLOUR_WEIGHT, ODDS_WEIGHT = 0.6, 0.7  # Against slopes. With more, a rim is drawn to its object's silhouette.
 FLAT = 0.1  # Energy for each point. Blank places match nothing.
-_SIZES = np.concatenate([np.full(count, size) for size, count in RINGS])
-_ALONG = np.concatenate([(np.arange(count) + size / 2) / count * POINTS for size, count in RINGS]).astype(int)
+_SIZES, _ALONG = rings(*RINGS)
 _TO_CELLS = np.array([[CELLS, 0, (CELLS - SIDE) / 2], [0, CELLS, (CELLS - SIDE) / 2], [0, 0, SIDE]]) / SIDE
 
 

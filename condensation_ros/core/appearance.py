@@ -22,12 +22,15 @@ from .reshaping import reshaped
 from .shape import Shape
 from .window import Window, layout
 
-USUAL_RATE = 0.03
+USUAL_RATE = 0.03  # In a frame. What is usual follows the light within a second, but not a passing hand.
+AFTER_TAUGHT = 0.85  # Later images give about this share of the contour evidence of the one that was learned.
 SETTLED = 10  # Lessons. The first frames are too like the taught one to say what is usual.
 USUAL_TEXTURE = 0.6  # What the texture filter gives on a target at first; on the very image that it learned, 1.
 FRAME = 1 / 30  # Seconds. Learning rates are given for frames this far apart.
 FASTEST = 4.0  # However long since the last lesson, one counts for no more than this many frames.
 CONTOUR_SHARE, REGION_SHARE = 0.7, 0.5  # Of the evidence; the rest is the texture's.
+SURPLUS = 1.2  # Neither counts for more than this share of its usual, or one would stand in for the other.
+LEAST_TEXTURE = 0.25  # The least that counts as usual for the texture. Clutter gives nearly as much.
 CONTOUR_BAND, REGION_BAND = (0.2, 0.9), (0.1, 0.9)  # Evidence, as a share of the usual, at no and at full confidence.
 FAINTEST, STRICT = 0.2, 0.45  # The least that counts as usual: in tracking, and for the search's candidates.
 LEAST_VISIBLE = 0.4  # With less of the target on the image, its evidence counts for less.
@@ -70,7 +73,7 @@ class Appearance:
             self.palette = Palette(self.region.patch.bins, self.region.belonging, self.region.patch.visible)
             self.usual_contrast = self._taught_contrast = self.region.contrast(self.palette.votes)
         reading = self.cues.read(self.lines(picture, shape, state))
-        self.usual_contour = 0.85 * contour_evidence(reading, np.zeros(config.measure.normals)).outline
+        self.usual_contour = AFTER_TAUGHT * contour_evidence(reading, np.zeros(config.measure.normals)).outline
         self.usual_texture = self._last_texture = USUAL_TEXTURE
         self._lessons, self._best_contour = 0, 0.0
 
@@ -96,7 +99,7 @@ class Appearance:
             level, share = evidence.outline / max(self.usual_contrast, FAINTEST), REGION_SHARE
         if self.weighs_texture:
             texture = evidence.texture if evidence.response else self._last_texture
-            level = share * min(level, 1.2) + (1 - share) * min(texture / self.usual_texture, 1.2)
+            level = share * min(level, SURPLUS) + (1 - share) * min(texture / self.usual_texture, SURPLUS)
             if strict and not evidence.reading:  # A region will find some patch of the right colours anywhere.
                 level = min(level, texture / max(self.usual_texture, STRICT))
         if strict and evidence.reading and evidence.offsets is not None:
@@ -143,7 +146,7 @@ class Appearance:
                 evidence.response, belief.state[:2], pace * (SOFT_PACE if belief.region or not self.crisp else 1)
             )
             rate = max(USUAL_RATE * pace, 1 / (self._lessons + 3))
-            self.usual_texture = max(self.usual_texture + rate * (evidence.texture - self.usual_texture), 0.25)
+            self.usual_texture = max(self.usual_texture + rate * (evidence.texture - self.usual_texture), LEAST_TEXTURE)
             self._last_texture = evidence.texture
 
     def _reshaped(self, picture: Picture, belief: Belief, reading: Reading, offsets: np.ndarray, pace: float) -> Shape:

@@ -9,14 +9,13 @@ import numpy as np
 
 from .belief import Sighting
 from .geometry import as_xy
-from .spline import POINTS
+from .spline import rings
 from .window import Window, mapped
 
 RINGS = ((0.95, 16), (0.7, 12), (0.35, 8))  # Copies of the outline, by their size and their number of points.
 TOLERANCE = 0.8  # Window pixels within which a point agrees with the others.
-QUORUM = 0.3
-_SIZES = np.concatenate([np.full(count, size) for size, count in RINGS])
-_ALONG = np.concatenate([(np.arange(count) + size) / count * POINTS for size, count in RINGS]).astype(int)
+QUORUM = 0.3  # Share of the points that must agree. The rest may be on an occluder, or seen through a ring.
+_SIZES, _ALONG = rings(*RINGS)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 

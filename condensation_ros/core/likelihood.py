@@ -26,8 +26,9 @@ from .shape import Shape
 SIGMA, MU = 2.5, 6.5  # Samples, unless the settings give them in pixels.
 LONG_REACH, NARROW_REACH = 24, 11  # Samples on either side of a reference.
 SAME, COVERED = 0.12, 0.4  # Radii, RMS: references nearer than this are one, and a table serves this far.
+WORTH_A_TABLE = 0.08  # Share of the particles that a further reference must cover.
 MAX_LINES = 192  # For all references together; but there may always be three.
-CLIMBS = 4
+CLIMBS = 4  # Steps uphill. Refinement does the rest.
 _THREE = np.ones((1, 3), np.uint8)
 
 
@@ -100,7 +101,7 @@ class ContourLikelihood:
         near = apart < COVERED**2
         while len(chosen) < max(3, MAX_LINES // self._shape.probes.shape[1]):
             gains = near[:, ~near[chosen].any(axis=0)].sum(axis=1)
-            if gains.max() < 0.08 * len(options):
+            if gains.max() < WORTH_A_TABLE * len(options):
                 break
             chosen.append(int(gains.argmax()))
         return options[chosen]

@@ -28,14 +28,14 @@ from .shape import Shape
 
 TEXTURE_WEIGHT = 0.4  # In the log-likelihood, for each normal, when the texture is as usual.
 FAINT_TEXTURE_WEIGHT = 1.0  # Likewise, where the outline is faint.
-CLIMBERS = 16
+CLIMBERS = 16  # The best particles, which climb: enough to reach each peak that the cloud has touched.
 CLIMBED_WEIGHT = 0.5  # Normals are not independent, so their sum counts this much against the dynamics.
 CONTRACTION = 0.7  # How far a fully confident fit draws the cloud in to itself.
 RIVAL_DISTANCE, RIVAL_HEIGHT = 0.35, 0.8  # Radii from the best peak, and share of its height above clutter.
-BETTER = 0.015  # Contour evidence.
-MODE_WIDTH = 0.25  # Radii.
+BETTER = 0.015  # Contour evidence by which a fresh alignment must win, so that noise does not swap fits.
+MODE_WIDTH = 0.25  # Radii from the heaviest particle within which others are of its mode.
 ROUGH_POSE = (0.07, 0.07, 0.1, 0.04)  # Radii, radians and log size: how roughly the search places a candidate.
-ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7
+ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7  # Likewise in shear, and in standard deviations of a learned mode.
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ from .pose_fit import Fit, fit_both, nearest
 
 __all__ = ["Camera", "Pose", "PoseSolver", "bearing", "metric_outline"]
 
-CURVE_POINTS, SEEN_POINTS = 300, 64
+CURVE_POINTS, SEEN_POINTS = 300, 64  # On the true shape, and on the outline that is fitted to it.
 MIN_VISIBLE = 0.6  # Share of the outline. The rest is the tracker's guess, and is left out of the fit.
 MAX_MISFIT = (0.6, 0.02)  # Pixels, plus a share of the outline's radius. Beyond it, this is some other shape.
 EDGE_ERROR = 0.15  # Pixels: the least error to assume, however well the curve fits.

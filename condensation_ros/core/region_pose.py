@@ -19,7 +19,9 @@ TEXTURE_WEIGHT, COLOUR_WEIGHT = 20.0, 15.0  # In the log-likelihood, when each i
 SIDES = 0.2  # Radii inside and outside the outline at which colours are compared.
 SNAP = 1.5  # Cells. A mode this near to the texture's peak is that peak.
 TEXTURE_TRUST = 0.7  # Against optical flow, which is exact from frame to frame but drifts.
+CLEAR_PEAK = 0.4  # A lower peak of the texture is trusted less.
 PROBE, PROBE_GAIN = 0.05, 5.0  # The texture is also tried this much larger and smaller; the gain is toward the better.
+UNSHEAR = 0.05  # Share of its shear that the pose loses in a frame, as nothing here measures that.
 PULL, GROWTH = 0.06, 0.02  # How much of the way the pose moves in a frame, to the region's centre and to its size.
 
 
@@ -55,9 +57,9 @@ def follow_region(
     peak, height = response.peak()
     state[:2] = peak if np.abs(response.cells(peak) - response.cells(mode)).max() < SNAP else mode
     if flowed is not None:
-        state[:2] += (1 - TEXTURE_TRUST * min(height / 0.4, 1)) * (flowed[:2] - state[:2])
+        state[:2] += (1 - TEXTURE_TRUST * min(height / CLEAR_PEAK, 1)) * (flowed[:2] - state[:2])
         state[2:4] = flowed[2:4]
-    state[4:] *= 0.95
+    state[4:] *= 1 - UNSHEAR
     nudge = PROBE * np.eye(len(state))[3]
     windows = (appearance.window(picture, shape, state + each) for each in (-nudge, nudge))
     smaller, larger = (appearance.texture.respond(window, state[:2]).peak()[1] for window in windows)

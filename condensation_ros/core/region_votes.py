@@ -7,7 +7,7 @@ import numpy as np
 
 STRONGEST = 3.0  # No one vote is surer than 20 to 1.
 RARE = 1e-4  # Share of a patch's pixels below which a colour says little.
-LEARNING_RATE = 0.08
+LEARNING_RATE = 0.08  # In a frame. Behind a moving body, the surroundings change within half a second.
 ANCHOR = 0.3  # The taught colours' lasting share.
 CELL = 12  # Pixels. Local colours are counted in cells this wide, and their neighbours.
 BINS, COARSE_BINS = 4096, 128

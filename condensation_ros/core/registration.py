@@ -9,7 +9,7 @@ from .learning_matching import match
 from .shape import Shape
 from .spline import fit_template
 
-MATCHED, DENSE = 128, 1024
+MATCHED, DENSE = 128, 1024  # Points of the polygon: for a first match, and for nearest points to a fraction of a pixel.
 ROUNDS = 12
 SLIDE = 0.05  # Weight of a miss along the outline, where nearest points say little, against one across it.
 STIFFNESS = 0.5  # Square pixels that one unit of a shape coordinate costs, so that unseen ones stay at 0.

@@ -10,7 +10,7 @@ import numpy as np
 from .modes import Place
 from .picture import Picture, read
 
-PIXELS = 12_000
+PIXELS = 12_000  # In the copy, at most, so that its cost does not grow with the image.
 CELLS = 8.0  # In the target's radius, unless the whole image then needs more than PIXELS.
 CONTEXT = 1.3  # Radii round a candidate's centre that are compared.
 SAME = 0.88  # Correlation.

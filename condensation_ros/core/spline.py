@@ -49,6 +49,14 @@ def fit_template(outline: np.ndarray, closed: bool) -> np.ndarray:
     return design(at) @ controls
 
 
+def rings(*layout: tuple[float, int]) -> tuple[np.ndarray, np.ndarray]:
+    """Lay points on copies of an outline, each of a size and a count. Return each point's size and its index."""
+    sizes = np.concatenate([np.full(count, size) for size, count in layout])
+    # Staggered by their sizes, so that the copies' points do not line up.
+    along = np.concatenate([(np.arange(count) + size / 2) / count for size, count in layout])
+    return sizes, (along * POINTS).astype(int)
+
+
 def neighbours(index: np.ndarray, step: int, closed: bool, count: int = POINTS) -> np.ndarray:
     """Return the indices `step` further along a curve."""
     return (index + step) % count if closed else np.clip(index + step, 0, count - 1)

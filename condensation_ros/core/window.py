@@ -13,7 +13,7 @@ import numpy as np
 from .picture import Picture
 from .shape import Shape
 
-SIDE = 96
+SIDE = 96  # Pixels: three for each of the texture's cells.
 MIDDLE = (SIDE - 1) / 2
 GRID = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.float32)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..media.files import FilePath
 from ..media.video import DEFAULT_RATE, MAX_RATE
+from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
 
 try:
     from rosbags.serde import SerdeError
@@ -20,8 +21,6 @@ try:
     from .bag_files import METADATA, BagFile, find_files
 except ModuleNotFoundError as error:
     raise ValueError(f"reading bags needs {error.name}: run `pip install rosbags mcap`") from None
-
-IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
 
 
 class DamagedBag(ValueError):

@@ -9,10 +9,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
 from .endpoints import MatchedSubscription
 from .settings import InputSettings
 
-IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
 DEPTH = 10  # Frames that may wait while a target is being added.
 CATCH_UP = 0.03  # Seconds of work on waiting frames. Beyond that, only the newest is taken.
 SILENCE = 5.0  # Seconds without an image before a warning.

@@ -17,7 +17,7 @@ from ..core.parameters import Group, describe, parameter
 from ..media.scenes import make_scene
 from ..media.video import read_video
 from . import process
-from .camera_input import CAMERA_INFO, COMPRESSED, IMAGE
+from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
 from .endpoints import MESSAGES, advertise
 from .node_parameters import NodeParameters
 from .stamps import SECOND

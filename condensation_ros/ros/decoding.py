@@ -66,6 +66,7 @@ ENCODINGS = {
 _YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.596]])
 _YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ [16, 128, 128]])
 
+IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
 SENSOR_BITS = (8, 10, 12, 14, 16)
 DARK_FRAMES = 30  # A 16-bit stream is rescaled once it has been nearly black for this long: about a second.
 WINDOW_MARGIN = 16  # pixels. A frame's later reads mostly fall this close to its first.

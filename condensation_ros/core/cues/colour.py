@@ -7,7 +7,7 @@ import numpy as np
 from .lines import LEVELS, MARGIN, Lines, band
 
 RARE = 2e-4  # A colour with this share of the samples says half as much as a common one.
-ANCHOR = 0.5
+ANCHOR = 0.5  # The taught colours' lasting weight, against 1 for the recent ones.
 _SIDES = np.arange(-MARGIN, MARGIN + 1)
 _FADE = -np.sign(_SIDES) * np.exp(-np.abs(_SIDES) / 3)
 _STEP = tuple(_FADE / np.abs(_FADE).sum())

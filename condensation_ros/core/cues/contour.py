@@ -13,10 +13,10 @@ from .edges import Edges
 from .lines import Lines, colour_bins
 from .profile import Profile
 
-LEARNING_RATE = 0.03
+LEARNING_RATE = 0.03  # In a frame: a cue remembers about a second.
 DOUBTFUL, DOUBTFUL_RATE = 0.3, 0.2  # A normal that scores less is probably hidden, and learns this much as fast.
-REVIEW_RATE = 0.06
-LEAST_MERIT = 0.03
+REVIEW_RATE = 0.06  # In a frame, for the merits. They change with the background, faster than the target does.
+LEAST_MERIT = 0.03  # Where no cue has more, all count alike.
 FASTEST = 0.3  # No one frame replaces more of what a cue knows.
 _AROUND = np.array([[-1], [0], [1]])
 

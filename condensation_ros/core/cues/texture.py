@@ -12,10 +12,10 @@ from ..picture import lookup
 from ..window import SIDE, Window
 from .features import features
 
-CELLS = 32
+CELLS = 32  # Across a window. The body spans about half of them.
 PEAK_WIDTH = 1.0  # Cells.
 RIDGE = 1e-2  # Of the mean power: frequencies that the object lacks are not amplified.
-LEARNING_RATE = 0.02
+LEARNING_RATE = 0.02  # In a frame: slow, so that a passing occluder leaves little trace.
 ANCHOR = 0.22  # The taught look's lasting share.
 _CELL = SIDE / CELLS
 _HANN = np.outer(*[np.hanning(CELLS + 2)[1:-1]] * 2).astype(np.float32).ravel()
