@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from condensation_ros.core import Status, Tracker
+from condensation_ros.core import Config, Status, Tracker
 from condensation_ros.core.detections import Detection, DetectionFeed
 from condensation_ros.media.scoring import score
 from condensation_ros.media.track_file import Record
@@ -22,9 +22,9 @@ RATE, EVERY, LATE = 30, 15, 15  # Hz, and frames.
 FEEDS = {"First box only": (10**9, 0), "On time": (EVERY, 0), "500 ms late": (EVERY, LATE)}
 
 
-def within_20px(clip: Clip, every: int, delay: int) -> float:
+def within_20px(clip: Clip, every: int, delay: int, seed: int) -> float:
     """Score from the frame in which the first late detection has arrived. With several tracks, the newest counts."""
-    feed, truths, rows = DetectionFeed(Tracker()), dict(clip.truths()), []
+    feed, truths, rows = DetectionFeed(Tracker(Config(seed=seed))), dict(clip.truths()), []
     key = 0
     for index, (image, _) in enumerate(clip.video()):
         if (seen := index - delay) % every == 0 and seen in truths:
@@ -42,9 +42,15 @@ def within_20px(clip: Clip, every: int, delay: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--seeds", type=int, default=3)
+    args = parser.parse_args()
     cv2.setNumThreads(1)
-    clips = find_clips(parser.parse_args().folder)
-    scores = {clip.folder.name: [within_20px(clip, *feed) for feed in FEEDS.values()] for clip in clips}
+    scores = {
+        clip.folder.name: [
+            np.mean([within_20px(clip, *feed, seed) for seed in range(args.seeds)]) for feed in FEEDS.values()
+        ]
+        for clip in find_clips(args.folder)
+    }
     scores["Mean"] = list(np.mean(list(scores.values()), axis=0))
     print(markdown(["Clip", *FEEDS], ([name, *(f"{each:.3f}" for each in row)] for name, row in scores.items())))
 

@@ -12,14 +12,16 @@ import numpy as np
 from .belief import Belief, Sighting
 from .cues.contour import ContourCues
 from .cues.features import features
-from .geometry import as_xy
+from .geometry import as_complex, as_xy
 from .picture import Picture, as_pairs, lookup
-from .spline import rings
+from .shape import Shape
+from .spline import POINTS, rings
 from .window import SIDE, Window, mapped
 
 CELLS = 24  # Across a window: about six to a radius.
 RINGS = ((1.2, 14), (1.0, 24), (0.75, 14), (0.4, 8))  # Copies of the outline, by their size and their number of points.
 COUNT, KEPT = 200, 16  # Particles in a round, and the best of them, from which the next round starts.
+STRETCHED, STRETCH = 70, 0.5  # So many of those are stretched, by about this much log length in the first round.
 SPREADS = (1.0, 0.7, 0.45, 0.25)  # Of ROUGH, round by round.
 ROUGH = (0.15, 0.15, 0.2, 0.12, 0.1, 0.1)  # Radii, radians, log size and shear.
 COLOUR_WEIGHT, ODDS_WEIGHT = 0.6, 0.7  # Against slopes. With more, a rim is drawn to its object's silhouette.
@@ -46,7 +48,10 @@ def aligned(
     best = state[None]
     for spread in SPREADS:
         states = best[np.arange(COUNT) % len(best)]
-        states[len(best) :, :moving] += spread * rough * rng.standard_normal((COUNT - len(best), moving))
+        scattered = COUNT - (STRETCHED if shape.space.affine else 0)
+        states[len(best) : scattered, :moving] += spread * rough * rng.standard_normal((scattered - len(best), moving))
+        if scattered < COUNT:
+            states[scattered:] = _stretched(shape, states[scattered:], spread * STRETCH, rng)
         places = cv2.transform(as_pairs(shape.coefficients(states) @ basis), to_cells)
         seen = [lookup(planes, places).reshape(COUNT, -1) for planes in tables]
         energy = sum(np.einsum("nk,nk->n", each, each) for each in seen) + FLAT * len(_ALONG)
@@ -54,6 +59,24 @@ def aligned(
         best = states[np.argsort(-scores)[:KEPT]]
     likeness = float(scores.max() / (np.linalg.norm(wanted) + 1e-6))
     return belief.moved(shape.bounded(best[: KEPT // 4].mean(axis=0), picture.size)), likeness
+
+
+def _stretched(shape: Shape, states: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
+    """Stretch affine states (N, 6) away from one side each, which stays.
+
+    A tilted target often matches on all sides but one. To move that side alone, position, size and shear must change
+    together, as they hardly ever do by chance.
+    """
+    at = rng.integers(POINTS, size=len(states))
+    normals, amounts = shape.across[at] / shape.radius, spread * rng.standard_normal(len(states))
+    shifts = -np.expm1(amounts) * (shape.body[at] * normals.conj()).real * normals
+    shears, added = as_complex(states[:, 4:]), np.tanh(amounts / 2) * normals**2
+    moved = states.copy()
+    moved[:, :2] += as_xy(np.exp(states[:, 3] + 1j * states[:, 2]) * (shifts + shears * shifts.conj()))
+    gains = (1 + np.exp(amounts)) / 2 * (1 + shears * added.conj())
+    moved[:, 2:4] += np.column_stack([np.angle(gains), np.log(np.abs(gains))])
+    moved[:, 4:] = as_xy((shears + added) / (1 + shears * added.conj()))
+    return moved
 
 
 def _planes(window: Window, cues: ContourCues) -> list[np.ndarray]:

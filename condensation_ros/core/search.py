@@ -82,6 +82,7 @@ class Search:
         matches = np.array([_inverse((spectrum * self._spectra[job.sighting, pose]).sum(axis=0)) for pose in job.poses])
         width = 2 * round(job.sighting.radius / _pitch(job.sighting, self._size)) + 3
         scores = matches.max(axis=0) / _contrast(planes, width)
+        scores *= self._on_image(corner, pitch, width)
         rows, columns = np.nonzero((scores > WEAKEST) & (scores >= cv2.dilate(scores, np.ones((5, 5), np.uint8))))
         for peak in np.argsort(-scores[rows, columns])[:MOST_PEAKS]:
             row, column = rows[peak], columns[peak]
@@ -89,6 +90,12 @@ class Search:
             state[:2], state[3] = mapped(frame, np.array([column, row])), state[3] + job.zoom
             if (state[:2] >= 0).all() and (state[:2] < self._size).all():
                 yield job.sighting.belief.moved(state)
+
+    def _on_image(self, corner: np.ndarray, pitch: float, width: int) -> np.ndarray:
+        """Return what a correlation counts for in each cell: less where a target `width` cells wide is cut off."""
+        places = (start + pitch * np.arange(cells) for start, cells in zip(corner, TILE))
+        across, down = (np.minimum(at, side - at) / (pitch * width) + 0.5 for at, side in zip(places, self._size))
+        return np.sqrt(np.outer(down.clip(0, 1), across.clip(0, 1)))
 
     def _planes(self, pixels: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
         """Pair eight features as four complex planes, so that one transform serves two."""
