@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 MAX_FRAMES, MAX_PIXELS = 600, 160_000_000  # In the buffer: 480 MB of BGR, or 19 frames of 3840x2160.
 MAX_DETECTIONS = 100  # Taken from one message, and waiting for their frame.
 MATCH = 0.2  # Overlap of bounding boxes from which a detection and a track are one object.
-AGREE = 0.85  # From this overlap the track is left as it is, for its outline is finer than a detector's box.
+# From this overlap a track is left as it is, with all that it has learned. A box is rougher than a polygon.
+AGREE, BOX_AGREES = 0.85, 0.7
 SAME_STAMP = 1e-4  # Seconds. Stamps pass through floating point on their way here.
 
 
@@ -190,13 +191,13 @@ class DetectionFeed:
 
     def _apply(self, detection: Detection, extent: np.ndarray, key: int | None, index: int) -> tuple[int, str]:
         frame, *later = list(self._frames)[index:]
-        displaced = None
+        displaced, agreed = None, AGREE if detection.box is None else BOX_AGREES
         if key is None:
             for other in self._frames[-1].outlines:
                 if _overlap(extent, self._place(other, index)) >= AGREE and other not in self._lost_since:
                     raise ValueError(f"track {other} already follows that object")
             displaced = self._displaced(frame.stamp)
-        elif key not in self._lost_since and _overlap(extent, self._place(key, index)) >= AGREE:
+        elif key not in self._lost_since and _overlap(extent, self._place(key, index)) >= agreed:
             self._detected[key] = frame.stamp
             return key, "confirmed"
         outline = detection.outline if detection.box is None else outline_from_box(frame.picture, detection.box)
