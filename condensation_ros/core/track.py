@@ -150,6 +150,9 @@ class Track:
         place = Place(found.measured)
         claimed = place.among(taken) or (not hypothesis.seen and any(map(place.overlaps, taken)))
         confidence = 0.0 if claimed else found.confidence
+        if found.measured.region and hypothesis.misses > LATELY:
+            # A region that drifts finds some patch of the right colours, so it must show as much as a search's find.
+            confidence = min(confidence, max(self._appearance.level(found.evidence, strict=True), GLIMPSED))
         hypothesis.sighting = found.sighting or hypothesis.sighting
         if confidence < self._followed and self._config.recover:
             place, hypothesis.sighting = Place(found.predicted.bounded(picture.size)), None
