@@ -11,7 +11,7 @@ from .softness import Softness
 
 STEADY, CALM = 0.8, 2.5  # With more confidence, and less surprise in samples, a glance is tried,
 DROP, SHAKEN = 0.2, 4.5  # and it stands unless it loses this much confidence, or brings this much surprise.
-WILD = 8.0  # With more surprise, as on the first frame, the dynamics need the proposals' help.
+WILD = 8.0  # With more surprise, as on the first frame, a target that may be soft needs the flow.
 PROBATION = (1, 2, 4, 7, 12, 20)  # Frames after a find, in which it is aligned anew: one side may be wrong.
 LATELY = 4  # Frames. A target that is unseen for longer is neither tried as a soft one nor taken to be passing.
 STUDY, LESSON = 0.16, 0.12  # While steady, seconds between two studies of the texture and two lessons for the cues.
@@ -38,7 +38,8 @@ class Attention:
         calm = sure and hypothesis.surprise < CALM and not hypothesis.belief.region and observer.config.measure.refine
 
         def look(belief: Belief) -> Observation:
-            if (sure or self._softness.is_proven) and self._brisk and hypothesis.surprise < WILD and not belief.region:
+            foreseen = self._softness.is_proven or (sure and hypothesis.surprise < WILD)
+            if foreseen and self._brisk and not belief.region:
                 return observer.look(belief, picture, step, count, before=None, study=not sure or (due and not calm))
             return observer.look(belief, picture, step, count, before=hypothesis.sighting)
 

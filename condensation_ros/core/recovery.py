@@ -16,7 +16,7 @@ from .search import Search
 
 BUDGET = 3.9  # Of the target's own tracking frames.
 # About what each step costs, in glances. The core has no clock, so that runs repeat.
-LOOK, SEARCH, ALIGN, PREPARE, COAST = 2.5, 1.2, 1.4, 0.65, 0.5
+LOOK, SEARCH, ALIGN, PREPARE, COAST = 2.5, 1.28, 1.4, 0.7, 0.5
 GATE = 1.5  # Radii from its prediction within which a target that was just seen may be found.
 REFUSALS = 6  # Searches for which a failed candidate gives way to others,
 REFUSED_WITHIN = 0.2  # as do any within this many radii of it.
