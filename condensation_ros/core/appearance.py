@@ -95,6 +95,8 @@ class Appearance:
                 evidence.outline / max(self.usual_contour, STRICT if strict else FAINTEST),
                 CONTOUR_SHARE if self.crisp else FAINT_SHARE,
             )
+        elif evidence.outline <= 0:  # A still background has a steady texture too.
+            return 0.0
         else:
             level, share = evidence.outline / max(self.usual_contrast, FAINTEST), REGION_SHARE
         if self.weighs_texture:

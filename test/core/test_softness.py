@@ -46,4 +46,4 @@ def test_a_part_that_is_left_without_an_edge_finds_it_again():
 def test_a_soft_body_that_fades_away_is_not_replaced_by_the_background():
     shares = np.clip(np.linspace(1.2, -0.3, 300), 0, 1)
     images = (cv2.addWeighted(drawn(blob(at)), share, BACKGROUND, 1 - share, 0) for at, share in enumerate(shares, 1))
-    assert last_of(blob(0), images).status is not Status.TRACKING
+    assert last_of(blob(0), images).status is Status.LOST
