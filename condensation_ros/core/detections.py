@@ -62,7 +62,7 @@ class Outcome:
 class _Frame:
     picture: Picture
     stamp: float
-    outlines: dict[int, np.ndarray] = field(default_factory=dict)  # (K, 2) by id
+    extents: dict[int, np.ndarray] = field(default_factory=dict)  # By id: left, top, right, bottom.
 
 
 class DetectionFeed:
@@ -120,11 +120,11 @@ class DetectionFeed:
     def _note(self, estimates: Sequence[Estimate]) -> None:
         """Record where the tracks are in the newest frame, and since when they are lost."""
         frame = self._frames[-1]
-        frame.outlines = {each.target_id: each.outline for each in estimates}
+        frame.extents = {each.target_id: _extent(each.outline) for each in estimates}
         lost = (each.target_id for each in estimates if each.status is Status.LOST)
         self._lost_since = {key: self._lost_since.get(key, frame.stamp) for key in lost}
-        self.labels = {key: label for key, label in self.labels.items() if key in frame.outlines}
-        self._detected = {key: at for key, at in self._detected.items() if key in frame.outlines}
+        self.labels = {key: label for key, label in self.labels.items() if key in frame.extents}
+        self._detected = {key: at for key, at in self._detected.items() if key in frame.extents}
 
     def _expire(self, stamp: float) -> None:
         for key, since in self._lost_since.items():
@@ -133,7 +133,7 @@ class DetectionFeed:
 
     def _end(self, key: int) -> None:
         self.tracker.remove(key)
-        del self.labels[key], self._frames[-1].outlines[key]
+        del self.labels[key], self._frames[-1].extents[key]
 
     def _index(self, stamp: float) -> int:
         """Return which kept frame has a stamp. Where that frame was skipped, its nearest neighbour stands in."""
@@ -170,7 +170,7 @@ class DetectionFeed:
 
     def _match(self, extents: dict[Detection, np.ndarray], index: int) -> dict[Detection, int]:
         """Pair detections with tracks, one to one, the best overlap first."""
-        places = {key: self._place(key, index) for key in self._frames[-1].outlines}
+        places = {key: self._place(key, index) for key in self._frames[-1].extents}
         pairs = [
             (_overlap(extent, place), detection, key)
             for detection, extent in extents.items()
@@ -185,15 +185,15 @@ class DetectionFeed:
 
     def _place(self, key: int, index: int) -> np.ndarray:
         """Return a track's extent in a kept frame. Frames that it ran through to catch up have no record of it."""
-        known = [frame for frame in self._frames if key in frame.outlines]
-        stamps, sides = [frame.stamp for frame in known], np.array([_extent(frame.outlines[key]) for frame in known]).T
+        known = [frame for frame in self._frames if key in frame.extents]
+        stamps, sides = [frame.stamp for frame in known], np.array([frame.extents[key] for frame in known]).T
         return np.array([np.interp(self._frames[index].stamp, stamps, side) for side in sides])
 
     def _apply(self, detection: Detection, extent: np.ndarray, key: int | None, index: int) -> tuple[int, str]:
         frame, *later = list(self._frames)[index:]
         displaced, agreed = None, AGREE if detection.box is None else BOX_AGREES
         if key is None:
-            for other in self._frames[-1].outlines:
+            for other in self._frames[-1].extents:
                 if _overlap(extent, self._place(other, index)) >= AGREE and other not in self._lost_since:
                     raise ValueError(f"track {other} already follows that object")
             displaced = self._displaced(frame.stamp)
@@ -209,9 +209,9 @@ class DetectionFeed:
         if key is None or key in self.labels:
             self.labels[new] = detection.label or self.labels.get(new, "")
         for each in later:
-            each.outlines.pop(new, None)
+            each.extents.pop(new, None)
         self._note(self.tracker.estimates())
-        frame.outlines[new], self._detected[new] = extent.reshape(2, 2) - [[0], [1]], frame.stamp
+        frame.extents[new], self._detected[new] = extent, frame.stamp
         return new, "started" if key is None else "corrected"
 
     def _displaced(self, stamp: float) -> int | None:

@@ -67,10 +67,11 @@ def outline_from_box(image: np.ndarray | Picture, box: Sequence[float]) -> np.nd
     """
     picture = as_picture(image)
     view = _View(picture, *checked_box(box, picture.size))
+    if (flooded := flood(view.pixels)) is not None and _stray(flooded) < 1:
+        return view.snapped(flooded)
     ring = view.ring(PULLS[0])
     proposals = [each for each in (view.cut(ring), ring) if each is not None]
     choices = itertools.chain(
-        (each for each in [flood(view.pixels)] if each is not None and _stray(each) < 1),
         (each for each in proposals if _stray(each) < 1),
         (each for each in proposals if _stray(each) < CRISP_SLACK and view.strength(each) > CRISP),
         (each for each in map(view.ring, PULLS[1:]) if _stray(each) < 1),
