@@ -12,8 +12,9 @@ import cv2
 import numpy as np
 
 from condensation_ros.core import Config, Tracker, outline_from_box
-from condensation_ros.core.geometry import centroid
-from condensation_ros.core.pose import Camera, PoseSolver, metric_outline
+from condensation_ros.core.pose.camera import Camera
+from condensation_ros.core.pose.flat import PoseSolver, metric_outline
+from condensation_ros.core.shape.geometry import centroid
 
 from .accuracy import markdown
 from .scenes import common_options, runs

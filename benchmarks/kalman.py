@@ -14,12 +14,12 @@ from condensation_ros.core.belief import Belief
 from condensation_ros.core.cues.edges import Edges
 from condensation_ros.core.cues.lines import Lines
 from condensation_ros.core.filter import Particles
-from condensation_ros.core.geometry import as_xy
 from condensation_ros.core.modes import Hypothesis, Place
 from condensation_ros.core.motion import Motion
 from condensation_ros.core.picture import ArrayPicture
-from condensation_ros.core.registration import register
-from condensation_ros.core.shape import ShapeSpace
+from condensation_ros.core.shape.geometry import as_xy
+from condensation_ros.core.shape.registration import register
+from condensation_ros.core.shape.space import ShapeSpace
 
 REACH = 40  # Pixels either way: the widest gate.
 

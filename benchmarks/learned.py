@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from condensation_ros.core import Target, Tracker
-from condensation_ros.core.learning import Recording, learn
+from condensation_ros.core.teaching.learning import Recording, learn
 from condensation_ros.media.masks import read_mask_outline
 from condensation_ros.media.scoring import mask_files, score
 from condensation_ros.media.track_file import Record

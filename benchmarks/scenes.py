@@ -17,8 +17,8 @@ import numpy as np
 import yaml
 
 from condensation_ros.core import Config, Estimate, Status, Target, Tracker
-from condensation_ros.core.geometry import centroid, outline_error
 from condensation_ros.core.parameters import updated
+from condensation_ros.core.shape.geometry import centroid, outline_error
 from condensation_ros.media.scenes import Scene, make_scene
 from condensation_ros.media.scenes.teaching import taught_target
 

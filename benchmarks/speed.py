@@ -19,7 +19,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from condensation_ros.cli.main import main as command
 from condensation_ros.core import Config, Tracker
-from condensation_ros.core.geometry import centroid
+from condensation_ros.core.shape.geometry import centroid
 from condensation_ros.media.scenes import make_scene
 from condensation_ros.media.video import VideoWriter, read_video
 from condensation_ros.ros.bag_reader import Bag

@@ -20,8 +20,8 @@ import cv2
 import numpy as np
 
 from ..core import ShapeModel, Status, Target, Tracker, outline_from_mask
-from ..core.geometry import checked_outline
-from ..core.learning import MAX_MODES, MAX_OUTLINES, VARIANCE, Learned, Recording, learn
+from ..core.shape.geometry import checked_outline
+from ..core.teaching.learning import MAX_MODES, MAX_OUTLINES, VARIANCE, Learned, Recording, learn
 from ..media.files import check_outputs, in_numeric_order, write_atomically
 from ..media.images import list_images
 from ..media.masks import read_mask

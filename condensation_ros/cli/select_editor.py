@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..core import Status, outline_from_box, outline_from_point
-from ..core.geometry import arc_lengths, checked_outline, resample
+from ..core.shape.geometry import arc_lengths, checked_outline, resample
 from ..media.drawing import INK, STATUS_COLOURS, draw_banner, draw_outline
 from .select_snap import snapped
 

@@ -2,10 +2,10 @@
 
 from .config import Config
 from .estimate import Estimate, Mode, Status
-from .geometry import outline_from_mask
-from .outlining import outline_from_box, outline_from_point
 from .picture import Picture
+from .shape.geometry import outline_from_mask
 from .target import MotionModel, ShapeModel, Target, View
+from .teaching.outlining import outline_from_box, outline_from_point
 from .tracker import Tracker
 
 __all__ = [

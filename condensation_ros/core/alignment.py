@@ -12,10 +12,10 @@ import numpy as np
 from .belief import Belief, Sighting
 from .cues.contour import ContourCues
 from .cues.features import features
-from .geometry import as_complex, as_xy
 from .picture import Picture, as_pairs, lookup
-from .shape import Shape
-from .spline import POINTS, rings
+from .shape.geometry import as_complex, as_xy
+from .shape.space import Shape
+from .shape.spline import POINTS, rings
 from .window import SIDE, Window, mapped
 
 CELLS = 24  # Across a window: about six to a radius.

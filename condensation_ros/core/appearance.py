@@ -19,7 +19,7 @@ from .refinement import REACH
 from .region import Region
 from .region_votes import Palette
 from .reshaping import reshaped
-from .shape import Shape
+from .shape.space import Shape
 from .window import Window, layout
 
 USUAL_RATE = 0.03  # In a frame. What is usual follows the light within a second, but not a passing hand.

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .filter import Particles
-from .geometry import as_xy
 from .picture import Picture
 from .region import Region
-from .shape import Shape
+from .shape.geometry import as_xy
+from .shape.space import Shape
 from .window import Window
 
 

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .estimate import Estimate, Status
-from .geometry import checked_outline
-from .outlining import checked_box, outline_from_box
 from .parameters import Group, parameter
 from .picture import Picture, as_picture
+from .shape.geometry import checked_outline
+from .teaching.outlining import checked_box, outline_from_box
 
 if TYPE_CHECKING:
     from .tracker import Tracker

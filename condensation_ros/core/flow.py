@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from .belief import Sighting
-from .geometry import as_xy
-from .spline import rings
+from .shape.geometry import as_xy
+from .shape.spline import rings
 from .window import Window, mapped
 
 RINGS = ((0.95, 16), (0.7, 12), (0.35, 8))  # Copies of the outline, by their size and their number of points.

@@ -21,7 +21,7 @@ from .config import MeasureConfig
 from .cues.contour import ContourCues
 from .cues.lines import Lines
 from .picture import Picture
-from .shape import Shape
+from .shape.space import Shape
 
 SIGMA, MU = 2.5, 6.5  # Samples, unless the settings give them in pixels.
 LONG_REACH, NARROW_REACH = 24, 11  # Samples on either side of a reference.

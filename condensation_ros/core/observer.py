@@ -24,7 +24,7 @@ from .likelihood import ContourLikelihood
 from .picture import Picture
 from .refinement import refine
 from .region_pose import RegionLikelihood, follow_region
-from .shape import Shape
+from .shape.space import Shape
 
 TEXTURE_WEIGHT = 0.4  # In the log-likelihood, for each normal, when the texture is as usual.
 FAINT_TEXTURE_WEIGHT = 1.0  # Likewise, where the outline is faint.

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from .cues.contour import Reading
-from .shape import TILTS, Shape
+from .shape.space import TILTS, Shape
 
 REACH = 8  # Samples.
 WIDTHS = (3.0, 1.5, 1.0)  # Samples: how far a vote may be from the outline, round by round.

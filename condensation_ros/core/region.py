@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .geometry import area, as_complex, as_xy, resample
 from .picture import Picture, lookup
 from .region_votes import Palette, local_votes, motion_votes, palette_bins
+from .shape.geometry import area, as_complex, as_xy, resample
 from .window import mapped
 
 PIXELS = 9000  # In a patch. With fewer, limbs are lost.

@@ -10,10 +10,10 @@ import numpy as np
 from .appearance import Appearance, Evidence
 from .belief import Belief
 from .cues.texture import Response
-from .geometry import area, as_complex, as_xy, centroid
 from .picture import Picture, as_pairs, lookup
 from .region_votes import palette_bins
-from .shape import Shape
+from .shape.geometry import area, as_complex, as_xy, centroid
+from .shape.space import Shape
 
 TEXTURE_WEIGHT, COLOUR_WEIGHT = 20.0, 15.0  # In the log-likelihood, when each is as usual.
 SIDES = 0.2  # Radii inside and outside the outline at which colours are compared.

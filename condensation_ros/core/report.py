@@ -12,9 +12,9 @@ from .belief import Belief
 from .config import Config
 from .estimate import Estimate, Mode, Status
 from .filter import select
-from .geometry import area, as_xy, centroid
 from .modes import Hypothesis, Place
 from .picture import MAX_SIDE
+from .shape.geometry import area, as_xy, centroid
 
 DOUBT = 0.1  # Radii of further error at no confidence.
 REGION_ERROR = 0.06  # Radii, for an outline found pixel by pixel.

@@ -15,8 +15,8 @@ import numpy as np
 
 from .belief import Belief
 from .cues.contour import Reading, at_outline
-from .shape import Shape
-from .spline import POINTS
+from .shape.space import Shape
+from .shape.spline import POINTS
 
 REACH = 3.2  # Samples from the outline within which a step draws it.
 CLEAR = 0.35  # The colour cue's score for a clear step.

@@ -17,8 +17,8 @@ import numpy as np
 from .belief import Belief, Sighting
 from .cues.contour import ContourCues
 from .cues.features import features
-from .geometry import as_xy
 from .picture import Picture, as_pairs
+from .shape.geometry import as_xy
 from .window import mapped
 
 TILE = (80, 64)  # Cells searched in one frame.

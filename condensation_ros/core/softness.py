@@ -15,9 +15,9 @@ import numpy as np
 from .appearance import Evidence
 from .belief import Belief
 from .cues.contour import at_outline
-from .geometry import as_xy, distance_to_curve
 from .observer import Observation, Observer
 from .picture import Picture
+from .shape.geometry import as_xy, distance_to_curve
 
 # One that has long been rigid is more probably hidden than soft, so each limit moves from one value to the other.
 AGEING = 15.0  # Frames.

@@ -19,7 +19,7 @@ from .picture import Picture
 from .recovery import Recovery
 from .report import report
 from .scenery import Scenery
-from .shape import Shape
+from .shape.space import Shape
 from .target import Target
 
 FOUND_MASS, RIVAL_MASS = 0.99, 0.3  # Of the leader's, for a verified candidate and for another peak of its own.

@@ -11,14 +11,14 @@ import numpy as np
 
 from .config import Config
 from .estimate import Estimate
-from .geometry import checked_outline
 from .modes import Place
 from .picture import Picture, as_picture
-from .registration import register
-from .shape import ShapeSpace
+from .shape.geometry import checked_outline
+from .shape.registration import register
+from .shape.space import ShapeSpace
 from .target import Target
+from .teaching.views import capture
 from .track import Track
-from .views import capture
 
 MAX_TARGETS = 100
 LONGEST_PASS = 0.25  # Seconds. Over a longer interval, two crossing targets have parted again.

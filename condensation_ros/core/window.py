@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from .picture import Picture
-from .shape import Shape
+from .shape.space import Shape
 
 SIDE = 96  # Pixels: three for each of the texture's cells.
 MIDDLE = (SIDE - 1) / 2

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ..core import Status
-from ..core.geometry import outline_error
+from ..core.shape.geometry import outline_error
 from .files import FilePath
 from .images import list_images
 from .masks import read_mask

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..core import Estimate, Status
-from ..core.pose import Camera, Pose, PoseSolver, bearing
+from ..core.pose.camera import Camera
+from ..core.pose.flat import Pose, PoseSolver, bearing
 
 NO_CAMERA_INFO = "no camera_info has arrived"
 NO_SIZE = "its real size is unknown (give target.width), so only its bearing is published"

@@ -12,7 +12,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..core import Estimate, Status
-from ..core.pose import Camera
+from ..core.pose.camera import Camera
 from ..media.drawing import SAMPLE_COLOUR, STATUS_COLOURS
 from .locating import Location
 

@@ -14,7 +14,8 @@ import numpy as np
 from ..core import Estimate, Picture, Target, Tracker
 from ..core.detections import Detection, DetectionFeed
 from ..core.picture import ArrayPicture, as_picture
-from ..core.pose import Camera, metric_outline
+from ..core.pose.camera import Camera
+from ..core.pose.flat import metric_outline
 from ..media.drawing import annotate
 from .decoding import Decoder
 from .locating import Calibration, Location, Locator

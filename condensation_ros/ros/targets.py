@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ..core import Picture, Target, Tracker, outline_from_box, outline_from_point
-from ..core.geometry import checked_outline
-from ..core.pose import PoseSolver
+from ..core.pose.flat import PoseSolver
+from ..core.shape.geometry import checked_outline
 from ..media.files import in_numeric_order
 from ..media.masks import read_mask_outline
 from ..media.target_file import load_target

@@ -6,7 +6,7 @@ import pytest
 from recordings import scene, true_mask, true_outline
 
 from condensation_ros.cli.main import main
-from condensation_ros.core.geometry import outline_error
+from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.media.target_file import load_target
 from condensation_ros.media.track_file import read_track
 

@@ -16,7 +16,7 @@ from rig import frames, outline_of
 from rosbags.highlevel import AnyReader
 
 from condensation_ros.cli.main import main
-from condensation_ros.core.geometry import outline_error
+from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.media.video import VideoWriter, read_video
 
 

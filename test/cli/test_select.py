@@ -14,7 +14,7 @@ from rig import frames, outline_of
 
 from condensation_ros.cli.main import main
 from condensation_ros.cli.select_editor import Editor
-from condensation_ros.core.geometry import distance_to_curve, outline_error
+from condensation_ros.core.shape.geometry import distance_to_curve, outline_error
 from condensation_ros.media.target_file import load_target
 
 

@@ -3,7 +3,7 @@ from recordings import scene, true_mask, true_outline
 
 from condensation_ros.core import Status, Tracker
 from condensation_ros.core.detections import Detection, DetectionConfig, DetectionFeed
-from condensation_ros.core.geometry import outline_error
+from condensation_ros.core.shape.geometry import outline_error
 
 
 def box(index, target=0):

@@ -6,7 +6,7 @@ import pytest
 from recordings import scene
 
 from condensation_ros.core import Status, Tracker
-from condensation_ros.core.geometry import area, outline_error
+from condensation_ros.core.shape.geometry import area, outline_error
 
 ANGLES = np.linspace(0, 2 * np.pi, 200, endpoint=False)
 BACKGROUND, YELLOW = cv2.blur(scene(200), (9, 9)), (60, 200, 240)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from recordings import KITE, scene, true_mask, true_outline
 
 from condensation_ros.core import Config, Status, Tracker, outline_from_mask
-from condensation_ros.core.geometry import outline_error
 from condensation_ros.core.parameters import updated
+from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.media.target_file import load_target, save_target
 
 

@@ -8,7 +8,7 @@ from image_messages import as_rclpy, compressed_message, image_message
 from recordings import EPOCH, scene, true_outline
 from rig import FIRST, frames, outline_of
 
-from condensation_ros.core.geometry import outline_error
+from condensation_ros.core.shape.geometry import outline_error
 
 pytestmark = pytest.mark.ros
 

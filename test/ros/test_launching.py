@@ -10,7 +10,7 @@ from image_messages import compressed_message
 from recordings import EPOCH, scene, true_mask, true_outline, write_bag
 from rig import outline_of
 
-from condensation_ros.core.geometry import outline_error
+from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.media.scenes import make_scene
 from condensation_ros.media.video import VideoWriter, read_video
 from condensation_ros.ros.launching import plan

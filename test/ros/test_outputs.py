@@ -6,7 +6,7 @@ import pytest
 from recordings import camera_info, true_mask, true_outline
 from rig import FIRST, frames, outline_of
 
-from condensation_ros.core.geometry import centroid, outline_error
+from condensation_ros.core.shape.geometry import centroid, outline_error
 
 pytestmark = pytest.mark.ros
 SIZED = {**FIRST, "target.width": 0.148}  # 74 px at a focal length of 300 px: 0.6 m away.

@@ -8,7 +8,7 @@ from recordings import EPOCH, scene, true_outline
 from rig import FIRST, TRACKER, frames, outline_of
 
 from condensation_ros.core import Status
-from condensation_ros.core.geometry import centroid, outline_error
+from condensation_ros.core.shape.geometry import centroid, outline_error
 from condensation_ros.media.drawing import STATUS_COLOURS
 from condensation_ros.media.masks import read_mask_outline
 from condensation_ros.media.video import VideoWriter, read_video

@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 
 from ...core import Target
-from ...core.learning import Recording, learn
 from ...core.picture import ArrayPicture
-from ...core.views import capture
+from ...core.teaching.learning import Recording, learn
+from ...core.teaching.views import capture
 from . import make_scene
 
 TRAINING_SEEDS = (1000, 1001)  # Demos and tests run on seeds from 0.

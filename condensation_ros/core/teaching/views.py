@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .picture import Picture, read
-from .target import View
+from ..picture import Picture, read
+from ..target import View
 
 MARGIN = 0.75  # Of the outline's longer side, all round: the cues learn the surroundings too.
 MAX_SIDE = 768  # Pixels. A larger view is reduced.

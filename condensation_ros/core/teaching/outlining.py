@@ -13,9 +13,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .geometry import MAX_COORDINATE, arc_lengths, area, as_complex, as_xy, checked_outline, resample
-from .outlining_paths import best_path, cut, flood, normals, patch, smoothed, snap
-from .picture import Picture, as_pairs, as_picture, lookup
+from ..picture import Picture, as_pairs, as_picture, lookup
+from ..shape.geometry import MAX_COORDINATE, arc_lengths, area, as_complex, as_xy, checked_outline, resample
+from .paths import best_path, cut, flood, normals, patch, smoothed, snap
 
 MIN_SIDE = 4  # Pixels.
 SIDE, MARGIN = 64, 14  # A box fills this much of the patch, whatever its shape, with this much round it.

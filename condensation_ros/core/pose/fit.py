@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .geometry import as_xy
+from ..shape.geometry import as_xy
 
 MAX_STEPS = 10
 SETTLED = 0.02  # Pixels, RMS: a step that moves the curve less than this is the last.

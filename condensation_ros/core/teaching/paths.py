@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .geometry import arc_lengths, as_complex, as_xy, resample
-from .picture import Picture, read
+from ..picture import Picture, read
+from ..shape.geometry import arc_lengths, as_complex, as_xy, resample
 
 COLOURS = 5  # In each of OpenCV's two colour mixtures.
 CUT_ROUNDS = 2  # More change nothing on real footage.

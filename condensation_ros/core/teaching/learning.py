@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .geometry import as_complex, as_xy, centroid, checked_outline
-from .learning_matching import align, match
-from .learning_motion import learn_motion
-from .target import ShapeModel, Target
+from ..shape.geometry import as_complex, as_xy, centroid, checked_outline
+from ..shape.matching import align, match
+from ..target import ShapeModel, Target
+from .motion import learn_motion
 
 POINTS = 128  # On a learned outline: enough for five fingers.
 VARIANCE = 0.98  # The share of shape variance to keep.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .geometry import as_complex, as_xy, resample
-from .learning_matching import match
-from .shape import Shape
+from .matching import match
+from .space import Shape
 from .spline import fit_template
 
 MATCHED, DENSE = 128, 1024  # Points of the polygon: for a first match, and for nearest points to a fraction of a pixel.

@@ -3,9 +3,9 @@ import pytest
 from recordings import KITE
 
 from condensation_ros.core.dynamics import Dynamics
-from condensation_ros.core.geometry import resample
-from condensation_ros.core.learning import Recording, learn
-from condensation_ros.core.learning_motion import learn_motion
+from condensation_ros.core.shape.geometry import resample
+from condensation_ros.core.teaching.learning import Recording, learn
+from condensation_ros.core.teaching.motion import learn_motion
 
 A = np.array([[1.6, 0.15, -0.75, -0.1], [-0.1, 1.3, 0.05, -0.5]])
 B, MEAN = np.array([[1.0, 0], [0.4, 0.6]]), np.array([120.0, -30])

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .estimate import Estimate, Status
-from .geometry import (
+from ..estimate import Estimate, Status
+from ..shape.geometry import (
     arc_lengths,
     as_complex,
     as_xy,
@@ -22,8 +22,8 @@ from .geometry import (
     resample,
     signed_area,
 )
-from .pose_camera import Camera
-from .pose_fit import Fit, fit_both, nearest
+from .camera import Camera
+from .fit import Fit, fit_both, nearest
 
 __all__ = ["Camera", "Pose", "PoseSolver", "bearing", "metric_outline"]
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from condensation_ros.core.geometry import as_xy, distance_to_curve, outline_error, signed_area
-from condensation_ros.core.spline import fit_template
+from condensation_ros.core.shape.geometry import as_xy, distance_to_curve, outline_error, signed_area
+from condensation_ros.core.shape.spline import fit_template
 
 ARROW = np.array([[0, 30], [60, 30], [60, 0], [120, 50], [60, 100], [60, 70], [0, 70]], float)
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from condensation_ros.core import outline_from_box, outline_from_point
-from condensation_ros.core.geometry import area, outline_error
+from condensation_ros.core.shape.geometry import area, outline_error
 from condensation_ros.media.scenes import make_scene
 
 

@@ -15,9 +15,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..target import Target
 from . import spline
 from .geometry import area, as_complex, as_xy, centroid, signed_area
-from .target import Target
 
 BENDS = 20  # Spans of the spline that bends an outline along its normals.
 TILTS = 2

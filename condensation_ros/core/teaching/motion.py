@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .target import MotionModel
+from ..target import MotionModel
 
 MIN_STEPS = 12  # Runs of three evenly spaced frames. With fewer, the noise level is off by over 40% too often.
 STEPS_PER_COUPLING = 5  # Steps needed for each fitted number, before coordinates may drive each other.

@@ -6,8 +6,9 @@ import pytest
 
 from benchmarks.docking import DISTORTION, MATRIX, SHAPES, SIZE, approach
 from condensation_ros.core import Config, Status
-from condensation_ros.core.geometry import resample
-from condensation_ros.core.pose import Camera, PoseSolver
+from condensation_ros.core.pose.camera import Camera
+from condensation_ros.core.pose.flat import PoseSolver
+from condensation_ros.core.shape.geometry import resample
 
 TURN, POSITION = np.array([0.3, -0.5, 0.2]), np.array([0.1, 0.05, 0.8])
 

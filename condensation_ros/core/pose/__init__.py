@@ -1,0 +1,1 @@
+"""From pixels to metres: the camera, and the pose of a flat target."""

@@ -1,0 +1,1 @@
+"""Outlines: polygons, splines, and the shape spaces that particles sample."""
