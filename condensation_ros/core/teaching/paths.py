@@ -32,7 +32,7 @@ def cut(pixels: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
     # GrabCut would start its mixtures from OpenCV's global random generator.
     models = [_mixture(pixels[labels % 2 == side]) for side in (0, 1)]
     labels = cv2.grabCut(pixels, labels.copy(), None, *models, CUT_ROUNDS, cv2.GC_EVAL)[0]
-    return _traced(labels % 2)
+    return traced(labels % 2)
 
 
 def flood(pixels: np.ndarray) -> np.ndarray | None:
@@ -47,11 +47,11 @@ def flood(pixels: np.ndarray) -> np.ndarray | None:
     regions = [(labels == labels[middle, middle]) & (labels > 0) for labels in parts]
     for wide, region, narrow in zip(regions, regions[1:], regions[2:]):
         if narrow.sum() > max(STABLE * wide.sum(), SMALLEST_FLOOD) and wide[1:-1, 1:-1].sum() == wide.sum():
-            return _traced(region.astype(np.uint8))
+            return traced(region.astype(np.uint8))
     return None
 
 
-def _traced(mask: np.ndarray) -> np.ndarray | None:
+def traced(mask: np.ndarray) -> np.ndarray | None:
     """Return the outline of the largest region of ones. At twice the size, traced pixels lie close to its border."""
     region = cv2.resize(mask * 255, None, fx=2, fy=2) > 100
     found, _ = cv2.findContours(region.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
@@ -111,3 +111,20 @@ def snap(picture: Picture, outline: np.ndarray, reach: float) -> np.ndarray:
     score = edges / (edges.max(axis=1, keepdims=True) + FAINT_EDGE) - SNAP_STAY * (offsets / reach) ** 2
     shifts = smoothed(offsets[best_path(score, SNAP_BEND, 3)], 0.8)
     return as_xy(points + across * shifts)
+
+
+def untangled(outline: np.ndarray) -> np.ndarray:
+    """Return a closed outline (K, 2) that does not cross itself, by reversing the loop at each crossing.
+
+    Each reversal shortens the outline, so this ends.
+    """
+    while True:
+        points = as_complex(outline)
+        sides = np.roll(points, -1) - points
+        left = (sides[:, None].conj() * (points - points[:, None])).imag  # Of each side, how far each point lies.
+        straddles = left * np.roll(left, -1, axis=1) < -1e-12
+        crossings = np.argwhere(np.triu(straddles & straddles.T, 2))
+        if not len(crossings):
+            return outline
+        first, last = crossings[0] + 1
+        outline = np.vstack([outline[:first], outline[first:last][::-1], outline[last:]])

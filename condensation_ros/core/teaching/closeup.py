@@ -1,0 +1,114 @@
+"""A box and its surroundings as a small patch, so that the cost of outlining does not grow with the image."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from ..picture import Picture, as_pairs, lookup
+from ..shape.geometry import area, as_complex, as_xy, checked_outline, resample
+from .foreground import foreground_odds, spanning
+from .paths import best_path, cut, normals, patch, smoothed, snap, traced, untangled
+
+SIDE, MARGIN = 64, 14  # A box fills this much of the patch, whatever its shape, with this much round it.
+MIN_FILL = 0.15  # Share of its box. Only a thin, slanted object fills less, and that is more often a bad cut.
+# How far an outline's extent may stay from a side of the box, and their centres from each other, as shares of it.
+MAX_GAP, MAX_SHIFT = 0.2, 0.07
+BEND = 0.02  # Cost of a path stepping one pixel outward or inward between neighbouring rays.
+COLOUR_WEIGHT = 0.15  # Of one pixel's colour on a ray, against a full edge at the ray's end.
+LEVELS = 13  # Of each channel in a colour histogram.
+SENSOR_NOISE = 2.0  # Grey levels a pixel: gradients this weak are no edges.
+SNAP_REACH = 1.5  # Pixels of the patch.
+
+_RADII = np.arange(5, 0.72 * SIDE)
+_RAYS = np.exp(2j * np.pi * np.arange(96) / 96)
+_MIDDLE = ((SIDE - 1) / 2 + MARGIN) * (1 + 1j)
+_OFFSETS = _RAYS[:, None] * _RADII
+_BEYOND = np.abs(as_xy(_OFFSETS)).max(axis=2) > SIDE / 2 + 1
+_BOX = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
+ELLIPSE = as_xy(_MIDDLE + _RAYS * SIDE / 2)
+
+
+class Closeup:
+    """A box and its surroundings as a patch. Outlines here are in the patch's pixels."""
+
+    def __init__(self, picture: Picture, corner: np.ndarray, sides: np.ndarray) -> None:
+        self.picture, self.step = picture, sides / SIDE
+        self.origin = corner - 0.5 - (MARGIN - 0.5) * self.step
+        self.limits = np.maximum(corner - 1, -0.5), np.minimum(corner + sides, np.array(picture.size) - 0.5)
+        self.pixels = patch(picture, self.origin, self.step, SIDE + 2 * MARGIN)
+        self.bins = _bins(self.pixels)
+        slopes = np.array(np.gradient(self.pixels.astype(np.float32), axis=(0, 1)))
+        self.usual_edge = float(np.linalg.norm(slopes, axis=3).mean()) + SENSOR_NOISE
+
+    def ring(self, pull: float) -> np.ndarray:
+        """Return the closed path round the centre that best follows edges and parts the box's colours from others."""
+        colours = lookup(self.pixels, as_pairs(_MIDDLE + _OFFSETS))
+        away = np.abs(_RADII / (SIDE / 2) - 1) / 0.3
+        edges = np.linalg.norm(np.gradient(colours.astype(np.float32), axis=1), axis=2)
+        score = edges / (edges + self.usual_edge) - pull * away**2 / (1 + away) - 1e3 * _BEYOND
+        surroundings = np.ones(self.bins.shape)
+        surroundings[_BOX] = 0
+        bins, back = _bins(colours), _histogram(self.bins, surroundings)
+        within = np.broadcast_to(np.clip(1 - _RADII / (SIDE / 2), 0, 0.4), bins.shape)
+        for _ in range(2):
+            front = _histogram(bins, within * _RADII)
+            odds = ((front - back) / (front + back + 1e-3))[bins]
+            radii = _RADII[best_path(score + COLOUR_WEIGHT * np.cumsum(odds, axis=1), BEND, 4)]
+            within = radii[:, None] > _RADII
+        return as_xy(_MIDDLE + _RAYS * smoothed(radii, 0.8))
+
+    def cut(self, guess: np.ndarray) -> np.ndarray | None:
+        labels = np.full(self.bins.shape, cv2.GC_BGD, np.uint8)
+        labels[_BOX] = np.where(self.region(guess), cv2.GC_PR_FGD, cv2.GC_PR_BGD)[_BOX]
+        return cut(self.pixels, labels)
+
+    def foreground(self, cut: np.ndarray | None, ring: np.ndarray) -> np.ndarray | None:
+        """Return the outline of the pixels that are likely the object's, given the graph cut's, if there are any."""
+        guess = np.zeros(self.bins.shape) if cut is None else self.region(cut)
+        region = spanning(foreground_odds(self.pixels, MARGIN, guess, self.region(ring))[_BOX])
+        return None if region is None else traced(np.pad(region, MARGIN))
+
+    def strength(self, outline: np.ndarray) -> float:
+        """Return the mean edge strength along an outline, 0..1."""
+        points = smoothed(as_complex(resample(outline, 100)), 1.0)
+        sides = lookup(self.pixels, as_pairs(points + np.array([[1], [-1]]) * normals(points))).astype(np.float32)
+        edges = np.linalg.norm(sides[0] - sides[1], axis=1) / 2
+        return float(np.mean(edges / (edges + self.usual_edge)))
+
+    def distinctness(self, outline: np.ndarray) -> float:
+        """Return how little the colours inside an outline overlap with those in a band outside it, 0..1."""
+        region = self.region(outline)
+        band = cv2.dilate(region, np.ones((15, 15), np.uint8)) - region
+        return 1 - float(np.sqrt(_histogram(self.bins, region) * _histogram(self.bins, band)).sum())
+
+    def overlap(self, one: np.ndarray, other: np.ndarray) -> float:
+        """Return the intersection over union of two outlines' regions."""
+        first, second = self.region(one), self.region(other)
+        return float((first & second).sum() / max((first | second).sum(), 1))
+
+    def in_image(self, outline: np.ndarray) -> np.ndarray:
+        return self.origin + outline * self.step
+
+    def snapped(self, outline: np.ndarray) -> np.ndarray:
+        """Return an outline in the image's pixels, on its edges."""
+        points = snap(self.picture, self.in_image(outline), SNAP_REACH * max(self.step.max(), 1))
+        return checked_outline(untangled(np.clip(points, *self.limits)))
+
+    def region(self, outline: np.ndarray) -> np.ndarray:
+        return cv2.fillPoly(np.zeros(self.bins.shape, np.uint8), [np.round(outline).astype(np.int32)], 1)
+
+
+def stray(outline: np.ndarray) -> float:
+    """Return how badly an outline in the patch fills the box. Under 1 is within the limits."""
+    gaps = np.array([outline.min(axis=0) - MARGIN, MARGIN + SIDE - 1 - outline.max(axis=0)]) / SIDE
+    stray = max(gaps.max() / MAX_GAP, np.abs(gaps[0] - gaps[1]).max() / 2 / MAX_SHIFT)
+    return float(stray) if area(outline) > MIN_FILL * SIDE**2 else np.inf
+
+
+def _bins(colours: np.ndarray) -> np.ndarray:
+    return (colours.astype(int) * LEVELS // 256) @ LEVELS ** np.arange(3)
+
+
+def _histogram(bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.bincount(bins.ravel(), weights.ravel(), LEVELS**3) / max(weights.sum(), 1e-9)
