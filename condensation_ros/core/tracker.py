@@ -71,24 +71,31 @@ class Tracker:
         if replace is not None and (old := self._track(replace).target).closed == closed:
             target = Target(outline, closed, (), old.shape, old.motion, old.metric)
         track = self._start(target, picture, outline, stamp, replace)
-        for later, at in since:
-            track.update(as_picture(later), _interval(stamp, at))
-            stamp = at
+        stamp = _catch_up(track, stamp, since)
         if replace is not None and since and self._tracks[replace].place and not track.place:
             return replace  # The fresh start was lost on its way to the present, and the old track was not.
         return self._keep(track, stamp)
 
     def add_target(
-        self, target: Target, image: Image | None = None, outline: np.ndarray | None = None, stamp: float = 0.0
+        self,
+        target: Target,
+        image: Image | None = None,
+        outline: np.ndarray | None = None,
+        stamp: float = 0.0,
+        since: Sequence[tuple[Image, float]] = (),
     ) -> int:
-        """Start a saved target at an outline in an image, or else by searching for it, and return its id."""
+        """Start a saved target at an outline in an image, or else by searching for it, and return its id.
+
+        `since` is as for `add`.
+        """
         target = replace(target, outline=checked_outline(target.outline, target.closed))
         if outline is not None:
             if image is None:
                 raise ValueError("an outline needs the image that it is in")
             picture = as_picture(image)
             outline = checked_outline(outline, target.closed, picture.size)
-            return self._keep(self._start(target, picture, outline, stamp), stamp)
+            track = self._start(target, picture, outline, stamp)
+            return self._keep(track, _catch_up(track, stamp, since))
         if not target.views:
             raise ValueError("the target holds no appearance, so it cannot be searched for: give a first outline")
         picture = as_picture(target.views[0].image)
@@ -158,6 +165,14 @@ class Tracker:
             known = f"the ids are {', '.join(map(str, self.ids))}" if self._tracks else "there are no targets"
             raise ValueError(f"there is no target {target_id}: {known}")
         return self._tracks[target_id]
+
+
+def _catch_up(track: Track, stamp: float, since: Sequence[tuple[Image, float]]) -> float:
+    """Follow a track through later images, and return the last stamp."""
+    for later, at in since:
+        track.update(as_picture(later), _interval(stamp, at))
+        stamp = at
+    return stamp
 
 
 def _interval(before: float, stamp: float) -> float:

@@ -41,7 +41,7 @@ class Request:
         (picture, stamp), *later = frames
         outline = self._outline(picture)
         if self.saved:
-            return tracker.add_target(self.saved, picture, outline, frames[-1][1])
+            return tracker.add_target(self.saved, picture, outline, stamp, since=later)
         return tracker.add(picture, outline, stamp, self.given.closed, since=later)
 
     def _outline(self, picture: Picture) -> np.ndarray:

@@ -7,6 +7,10 @@ import numpy as np
 
 MAX_POINTS = 200_000  # More than the traced outline of any real mask.
 MAX_COORDINATE = 1e6
+# Shares of a mask's largest piece. A speck is noise; a stray is too, unless it lies near.
+SPECK, STRAY = 0.03, 0.1
+MAX_GAP = 0.75  # Of the square root of a mask's area. Pieces further apart are not one object behind a pole.
+MAX_PIECES = 16
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
@@ -91,8 +95,40 @@ def checked_outline(outline: np.ndarray, closed: bool = True, size: tuple[int, i
 
 
 def outline_from_mask(mask: np.ndarray) -> np.ndarray:
-    """Return the outline of a mask's largest non-zero region, through the centres of its outermost pixels."""
-    found, _ = cv2.findContours((np.asarray(mask) != 0).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    """Return the outline of a mask's non-zero region, through the centres of its outermost pixels.
+
+    Specks are left out. Pieces that lie close, as of an animal behind a pole, get one outline round them all.
+    """
+    largest, *others = _pieces((np.asarray(mask) != 0).astype(np.uint8))
+    size = area(largest)
+    others = [piece for piece in others if area(piece) > SPECK * size]
+    if len(others) >= MAX_PIECES:
+        raise ValueError(f"the mask is in {len(others) + 1} pieces; it must mark one object")
+    if not others:
+        return checked_outline(largest)
+    whole = cv2.fillPoly(np.zeros(np.shape(mask), np.uint8), [largest], 1)
+    reach = MAX_GAP * np.sqrt(size + sum(map(area, others)))
+    while others:
+        away = _distance_from(whole)
+        gaps = [away[piece[:, 1], piece[:, 0]].min() for piece in others]
+        gap, piece = min(gaps), others.pop(int(np.argmin(gaps)))
+        if gap <= reach:
+            part = cv2.fillPoly(np.zeros_like(whole), [piece], 1)
+            # The two sides of the gap are what lies nearly as close to the other piece as the closest point does.
+            facing = (part & (away < 1.3 * gap + 2)) | (whole & (_distance_from(part) < 1.3 * gap + 2))
+            whole = cv2.fillConvexPoly(whole | part, cv2.convexHull(cv2.findNonZero(facing)), 1)
+        elif area(piece) > STRAY * size:
+            raise ValueError(f"the mask has large pieces {gap:.0f} pixels apart; give each object a mask of its own")
+    return checked_outline(_pieces(whole)[0])
+
+
+def _pieces(mask: np.ndarray) -> list[np.ndarray]:
+    """Return the outlines of a mask's regions, the largest first."""
+    found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     if not found:
         raise ValueError("the mask is blank")
-    return checked_outline(max(found, key=cv2.contourArea))
+    return sorted((piece[:, 0] for piece in found), key=area, reverse=True)
+
+
+def _distance_from(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(1 - mask, cv2.DIST_L2, cv2.DIST_MASK_5)
