@@ -10,6 +10,8 @@ import numpy as np
 from .files import FilePath
 
 _SEPARATORS = re.compile(r"""[\s,;\[\]()"]+""")
+# A spreadsheet's error in any language, such as #DIV/0! or #N/A, or its row of hashes: a cell, and no comment.
+_FAILED_CELL = re.compile(r"""[\s"]*#(?:[^\sa-z!?,;]+[!?]|N/?[ABDV]\b|#+"?[,;\t])""")
 _ALIASES = {"width": "w", "height": "h", "left": "x", "top": "y"}
 
 
@@ -29,7 +31,7 @@ def read_rows(path: FilePath, columns: tuple[str, ...]) -> np.ndarray:
         raise ValueError(f"{path} is not UTF-8 text") from None
     rows: list[list[float]] = []
     for number, line in enumerate(lines, 1):
-        words = _words(line.partition("#")[0].lower())
+        words = _words((line if _FAILED_CELL.match(line) else line.partition("#")[0]).lower())
         if not words or (not rows and tuple(_ALIASES.get(word, word) for word in words) == columns):
             continue
         try:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import csv
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +18,12 @@ import numpy as np
 
 from ..core import Estimate, Status
 from .files import FilePath
-from .json_arrays import numbers_as_json, pixels_as_json
 
 VERSION = 1
 _COLUMNS = (
     *("version", "frame", "stamp", "target_id", "status", "confidence", "x", "y", "theta", "scale"),
     *("velocity", "covariance", "shape", "modes", "closed", "outline"),
 )
-_JSON_ROW = "{" + ", ".join(f'"{name}": ' + ('"%s"' if name == "status" else "%s") for name in _COLUMNS) + "}\n"
 _NEEDED = ("frame", "stamp", "target_id", "status", "confidence", "outline")
 
 
@@ -54,9 +53,9 @@ class TrackWriter:
         for estimate in estimates:
             cells = _cells(frame, estimate)
             if self._csv:
-                self._csv.writerow(cells)
+                self._csv.writerow(cell if isinstance(cell, str) else json.dumps(cell) for cell in cells)
             else:
-                self._file.write(_JSON_ROW % cells)
+                self._file.write(json.dumps(dict(zip(_COLUMNS, cells))) + "\n")
         self._file.flush()
 
     def close(self) -> None:
@@ -72,13 +71,17 @@ class TrackWriter:
 def _cells(frame: int, estimate: Estimate) -> tuple[object, ...]:
     modes = np.array([[*mode.pose.tolist(), mode.mass] for mode in estimate.modes]).reshape(-1, 5)
     return (
-        *(VERSION, frame, repr(float(estimate.stamp)), estimate.target_id, estimate.status.name),
-        f"{estimate.confidence:.4f}",
-        *(f"{value:.7g}" for value in estimate.pose.tolist()),
-        *map(numbers_as_json, (estimate.velocity, estimate.covariance, estimate.shape, modes)),
-        "true" if estimate.closed else "false",
-        pixels_as_json(estimate.outline),
+        *(VERSION, frame, float(estimate.stamp), int(estimate.target_id), estimate.status.name),
+        round(float(estimate.confidence), 4),
+        *_rounded(estimate.pose, 7),
+        *(_rounded(each, 6) for each in (estimate.velocity, estimate.covariance, estimate.shape, modes)),
+        bool(estimate.closed),
+        estimate.outline.astype(float).round(3).tolist(),
     )
+
+
+def _rounded(array: np.ndarray, digits: int) -> list[Any]:
+    return np.reshape([float(f"{value:.{digits}g}") for value in array.ravel().tolist()], array.shape).tolist()
 
 
 def read_track(path: FilePath) -> Iterator[Record]:
@@ -100,7 +103,10 @@ def _csv_rows(file: TextIO) -> Iterator[tuple[int, Any]]:
     delimiter = max(",;\t", key=file.readline().count)
     file.seek(0)
     reader = csv.DictReader(file, delimiter=delimiter, skipinitialspace=True)
-    if missing := [name for name in _NEEDED if name not in (reader.fieldnames or ())]:
+    reader.fieldnames = [re.sub(r"[\s_-]+", "_", name.strip().lower()) for name in reader.fieldnames or ()]
+    if twice := [name for name in _COLUMNS if reader.fieldnames.count(name) > 1]:
+        raise ValueError(f"line 1 has two columns named {twice[0]}")
+    if missing := [name for name in _NEEDED if name not in reader.fieldnames]:
         raise ValueError(f"line 1 must name the columns, and lacks {', '.join(missing)}")
     return ((reader.line_num, row) for row in reader if any(row.values()))
 

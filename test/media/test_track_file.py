@@ -71,3 +71,11 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, old, new, cause):
     (tmp_path / "track.jsonl").write_text((STORED / "track_v1.jsonl").read_text().replace(old, new))
     with pytest.raises(ValueError, match=f"track.jsonl: {cause}"):
         list(read_track(tmp_path / "track.jsonl"))
+
+
+def test_a_csv_header_in_other_case_or_spacing_is_read(tmp_path):
+    clean = Path(__file__).with_name("stored") / "track_v1.csv"
+    header, rest = clean.read_text().split("\n", 1)
+    (tmp_path / "track.csv").write_text(header.title().replace("_", " ").replace(",", " , ") + "\n" + rest)
+    found, wanted = ([repr(record) for record in read_track(path)] for path in (tmp_path / "track.csv", clean))
+    assert found == wanted != []
