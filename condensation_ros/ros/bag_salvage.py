@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import bz2
 import contextlib
+import functools
 import io
 import os
 import shutil
@@ -16,12 +17,16 @@ import struct
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import lz4.frame
 import zstandard
+from mcap.opcode import Opcode
+from mcap.records import Channel, McapRecord, Message, Schema
+from mcap.stream_reader import MAGIC_SIZE, StreamReader
 
-Row = tuple[str, str, int, bytes]
+from .bag_storage import Row
 
 MAX_RECORD = 2**30  # bytes. A longer one is noise where a length should be.
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
@@ -29,7 +34,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"lz4": lz4.frame.LZ4FrameDecompressor,
     b"bz2": bz2.BZ2Decompressor,
 }
-_MCAP_SCHEMA, _MCAP_CHANNEL, _MCAP_MESSAGE, _MCAP_CHUNK = 3, 4, 5, 6
 _ROS1_MESSAGE, _ROS1_CHUNK, _ROS1_CONNECTION = b"\x02", b"\x05", b"\x07"
 
 
@@ -37,31 +41,29 @@ def salvage_mcap(path: Path) -> Iterator[Row]:
     types: dict[int, str] = {}
     channels: dict[int, tuple[str, str]] = {}
     with path.open("rb") as file:
-        file.seek(8)  # The magic number.
-        for kind, body in _mcap_records(file):
-            if kind == _MCAP_SCHEMA:
-                (schema,) = _unpack("<H", body)
-                types[schema] = _sized(body).decode()
-            elif kind == _MCAP_CHANNEL:
-                channel, schema = _unpack("<HH", body)
-                channels[channel] = (_sized(body).decode(), types.get(schema, ""))
-            elif kind == _MCAP_MESSAGE:
-                channel, _, time, _ = _unpack("<HIQQ", body)
-                yield (*channels[channel], time, body.read())
+        file.seek(MAGIC_SIZE)
+        for record in _mcap_records(file):
+            if isinstance(record, Schema):
+                types[record.id] = record.name
+            elif isinstance(record, Channel):
+                channels[record.id] = (record.topic, types.get(record.schema_id, ""))
+            elif isinstance(record, Message):
+                yield (*channels[record.channel_id], record.log_time, record.data)
 
 
-def _mcap_records(stream: BinaryIO) -> Iterator[tuple[int, BinaryIO]]:
-    while head := stream.read(9):
-        kind, length = struct.unpack("<BQ", head)
-        if not kind:  # File systems fill what was never written with zeros.
-            return
-        if kind != _MCAP_CHUNK:
-            yield kind, io.BytesIO(_exactly(stream, length))
-            continue
-        _exactly(stream, 28)  # Times, size and checksum.
-        compression, (length,) = _sized(stream), _unpack("<Q", stream)
-        if compression:  # A plain chunk's records simply come next.
-            yield from _mcap_records(_inflated(compression, stream, length))
+def _mcap_records(stream: BinaryIO) -> Iterator[McapRecord]:
+    """The mcap package reads whole chunks. The one that was cut may hold seconds of images, so it is opened here."""
+    whole_reads: Any = SimpleNamespace(read=functools.partial(_exactly, stream))  # It would pass a cut message on.
+    end = stream.tell()
+    try:
+        for record in StreamReader(whole_reads, skip_magic=True).records:
+            end = stream.tell()
+            yield record
+    except EOFError:
+        stream.seek(end)
+        if _unpack("<B36x", stream) == (Opcode.CHUNK,):  # Its length, times, size and checksum are passed over.
+            compression, (length,) = _sized(stream), _unpack("<Q", stream)
+            yield from _mcap_records(_inflated(compression, stream, length) if compression else stream)
 
 
 def salvage_ros1(path: Path) -> Iterator[Row]:

@@ -21,6 +21,7 @@ TOPICS = {
     "/cam/camera_info": [camera_info()] * COUNT,
     "/other/camera_info": [camera_info()] * COUNT,
 }
+FEEDBACK = ("/dock/_action/feedback", "nav2_msgs/action/DockRobot_FeedbackMessage")
 KINDS = [
     *[("bag", "MCAP", compression) for compression in ("NONE", "STORAGE", "FILE", "MESSAGE")],
     *[("bag", "SQLITE3", compression) for compression in ("NONE", "FILE", "MESSAGE")],
@@ -175,3 +176,30 @@ def test_a_bag_cut_anywhere_never_passes_for_whole_with_frames_missing(tmp_path_
         frames, complaint = [], str(error)
     assert frames == list(range(len(frames)))
     assert len(frames) == 4 or "cut short" in complaint
+
+
+@pytest.mark.parametrize("encoding", ["unknown", ""])
+@pytest.mark.parametrize("options", [{}, {"use_chunking": False}, {"use_statistics": False}], ids=str)
+def test_an_mcap_that_also_holds_an_actions_feedback_is_whole(tmp_path, encoding, options):
+    with open(tmp_path / "run#2.mcap", "wb") as file:
+        writer = Writer(file, **options)
+        writer.start("ros2")
+        kinds = {"/image": (IMAGES[0].__msgtype__, "ros2msg"), FEEDBACK[0]: (FEEDBACK[1], encoding)}
+        images, feedback = (writer.register_channel(t, "cdr", writer.register_schema(*kinds[t], b"")) for t in kinds)
+        for index, image in enumerate(IMAGES):
+            writer.add_message(images, log_time(index), bytes(STORE.serialize_cdr(image, image.__msgtype__)), 0)
+            writer.add_message(feedback, log_time(index), bytes(24), 0)
+        writer.finish()
+    assert read(tmp_path / "run#2.mcap") == (list(range(COUNT)), None)
+    assert read(tmp_path / "run#2.mcap", start=0.1, end=0.2) == ([3, 4, 5], None)
+
+
+@pytest.mark.parametrize("name", ["run#2.db3", "50%25 done?.db3"])
+def test_a_db3_of_any_name_that_also_holds_an_actions_feedback_is_whole(tmp_path, name):
+    file = storage_file(write_bag(tmp_path / "bag", TOPICS, "SQLITE3")).rename(tmp_path / name)
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        database.execute("INSERT INTO topics VALUES (9, ?, ?, 'cdr', '', '')", FEEDBACK)
+        database.execute("INSERT INTO message_definitions VALUES (9, ?, 'unknown', '', '')", FEEDBACK[1:])
+        database.execute("INSERT INTO messages VALUES (999, 9, ?, x'00010000')", (log_time(3),))
+        database.commit()
+    assert read(file) == (list(range(COUNT)), None)
