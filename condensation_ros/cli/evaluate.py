@@ -9,14 +9,16 @@ The exit status is 1 if a threshold is missed, no frame was scored, or the track
 from __future__ import annotations
 
 import argparse
+import itertools
 import json
 import math
 import sys
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from ..media.scoring import FIGURES, Figures, StoredTruth, Truth, read_box_truths, read_mask_truths, score
+from ..media.scoring import FIGURES, Figures, Score, StoredTruth, Truth, read_box_truths, read_mask_truths
 from ..media.track_file import Record, read_track
+
+Key = tuple[int, int]  # frame, target
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,11 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    tracks = _by_target(read_track(args.track), args.track)
-    results = {
-        target: score((tracks.get(target, {}).get(frame), truth) for frame, truth in truths)
-        for target, truths in _truths(args, list(tracks)).items()
-    }
+    results = _scores(args)
     failures = _failures(results, {"frames": 1} | dict(args.min), {"missing": 0} | dict(args.max))
     print(
         json.dumps({"passed": not failures, "failures": failures, "targets": results}) if args.json else _table(results)
@@ -48,25 +46,46 @@ def run(args: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def _truths(args: argparse.Namespace, targets: list[int]) -> dict[int, Iterable[tuple[int, Truth]]]:
+def _scores(args: argparse.Namespace) -> dict[int, Figures]:
+    """Walk through the track and its truth together, so that neither is held in memory."""
+    targets, records = _in_order(args.track)
+    chosen, truths = _truths(args, targets)
+    scores = {target: Score() for target in chosen}
+    record = next(records, None)
+    for key, truth in truths:
+        while record and _key(record) < key:
+            record = next(records, None)
+        scores[key[1]].add(record if record and _key(record) == key else None, truth)
+    return {target: each.figures() for target, each in scores.items()}
+
+
+def _truths(args: argparse.Namespace, targets: list[int]) -> tuple[list[int], Iterable[tuple[Key, Truth]]]:
+    """Return the targets to score, and their truths in order."""
     if args.reference:
-        stored = _by_target(read_track(args.reference), args.reference)
-        chosen = sorted(stored) if args.target_id is None else [args.target_id]
-        return {id: [(frame, StoredTruth(row)) for frame, row in stored.get(id, {}).items()] for id in chosen or [0]}
+        stored, rows = _in_order(args.reference)
+        chosen = (stored or [0]) if args.target_id is None else [args.target_id]
+        return chosen, ((_key(row), StoredTruth(row)) for row in rows if row.target_id in chosen)
     if args.target_id is None and len(targets) > 1:
         raise ValueError(f"{args.track} has targets {', '.join(map(str, targets))}: choose one with --target-id")
     truths = read_mask_truths(args.masks, args.numbered_from) if args.masks else read_box_truths(args.boxes)
+    target = min(targets, default=0) if args.target_id is None else args.target_id
     # The first frame's truth is what the tracker was given.
-    later = ((frame, truth) for frame, truth in truths if frame > 0)
-    return {min(targets, default=0) if args.target_id is None else args.target_id: later}
+    return [target], (((frame, target), truth) for frame, truth in truths if frame > 0)
 
 
-def _by_target(records: Iterable[Record], name: str) -> dict[int, dict[int, Record]]:
-    tracks: dict[int, dict[int, Record]] = defaultdict(dict)
-    for record in records:
-        if tracks[record.target_id].setdefault(record.frame, record) is not record:
-            raise ValueError(f"{name} has two rows for target {record.target_id} in frame {record.frame}")
-    return tracks
+def _in_order(path: str) -> tuple[list[int], Iterator[Record]]:
+    """Check a whole track file, and return its targets and its rows. Only rows that were shuffled are all held."""
+    keys = [_key(record) for record in read_track(path)]
+    ordered = sorted(keys)
+    for (frame, target), following in itertools.pairwise(ordered):
+        if (frame, target) == following:
+            raise ValueError(f"{path} has two rows for target {target} in frame {frame}")
+    records = read_track(path) if keys == ordered else iter(sorted(read_track(path), key=_key))
+    return sorted({target for _, target in keys}), records
+
+
+def _key(record: Record) -> Key:
+    return record.frame, record.target_id
 
 
 def _failures(results: dict[int, Figures], lows: Figures, highs: Figures) -> list[str]:

@@ -1,4 +1,4 @@
-"""How well a track matches masks, boxes or a stored track. docs/commands.md defines each figure."""
+"""How well a track matches masks, boxes or a stored track."""
 
 from __future__ import annotations
 
@@ -77,18 +77,41 @@ class StoredTruth:
 Truth = MaskTruth | BoxTruth | StoredTruth
 
 
+class Score:
+    """Averages the figures of one target's frames as they come."""
+
+    def __init__(self) -> None:
+        self.missing = 0  # frames that have truth, but that the track lacks
+        self._frames = 0
+        self._sums: dict[str, float] = defaultdict(float)
+        self._counts: dict[str, int] = defaultdict(int)
+        self._worst = 0.0
+
+    def add(self, record: Record | None, truth: Truth) -> None:
+        if record is None:
+            self.missing += 1
+            return
+        self._frames += 1
+        figures = _judge(record, truth)
+        self._worst = max(self._worst, figures.get("error_px", 0.0))
+        for name, value in figures.items():
+            self._sums[name] += float(value)
+            self._counts[name] += 1
+
+    def figures(self) -> Figures:
+        found: Figures = {name: total / self._counts[name] for name, total in self._sums.items()}
+        found |= {"frames": self._frames, "missing": self.missing}
+        if "error_px" in found:
+            found["worst_px"] = self._worst
+        return {name: found[name] for name in FIGURES if name in found}
+
+
 def score(pairs: Iterable[tuple[Record | None, Truth]]) -> Figures:
     """Average the figures of one target's frames. A frame that the track lacks is counted as `missing`."""
-    columns: dict[str, list[float]] = defaultdict(list)
-    counts: Figures = {"frames": 0, "missing": 0}
+    total = Score()
     for record, truth in pairs:
-        counts["missing" if record is None else "frames"] += 1
-        for name, value in ({} if record is None else _judge(record, truth)).items():
-            columns[name].append(value)
-    figures = counts | {name: float(np.mean(values)) for name, values in columns.items()}
-    if "error_px" in columns:
-        figures["worst_px"] = max(columns["error_px"])
-    return {name: figures[name] for name in FIGURES if name in figures}
+        total.add(record, truth)
+    return total.figures()
 
 
 def _judge(record: Record, truth: Truth) -> Figures:
@@ -133,8 +156,8 @@ def mask_files(folder: FilePath, numbered_from: int | None = None) -> dict[int, 
 
 
 def read_mask_truths(folder: FilePath, numbered_from: int | None = None) -> Iterator[tuple[int, MaskTruth]]:
-    """Give each frame's truth. A blank mask gives none."""
-    masks = ((frame, read_mask(path)) for frame, path in mask_files(folder, numbered_from).items())
+    """Give each frame's truth, in order. A blank mask gives none."""
+    masks = ((frame, read_mask(path)) for frame, path in sorted(mask_files(folder, numbered_from).items()))
     return ((frame, MaskTruth(mask)) for frame, mask in masks if mask.any())
 
 
