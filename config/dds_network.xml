@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS's own 512 KB segment loses and delays messages once images pass through it.
-     Shared memory, and UDP for other hosts. -->
+     Shared memory, and UDP for other hosts. The nodes choose it themselves, only where discovery is not confined.
+     Give it to no other process: on Humble it would undo ROS_LOCALHOST_ONLY. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,13 @@ from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from condensation_ros.ros.launching import ARGUMENTS, plan
+# PyPI's OpenCV points Qt at its own plugins as it is imported. RViz would inherit that, and fail to start.
+_environment = dict(os.environ)
+from condensation_ros.ros.launching import ARGUMENTS, plan  # noqa: E402
+
+for _name in os.environ.keys() - _environment.keys():
+    del os.environ[_name]
+os.environ.update(_environment)
 
 PACKAGE = "condensation_ros"
 
@@ -25,14 +32,15 @@ def generate_launch_description() -> LaunchDescription:
 
 def _nodes(context: Any) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
-    wanted, namespace = plan(given), given["namespace"] or None
+    wanted = plan(given, pushed=context.launch_configurations.get("ros_namespace", ""))
+    namespace = given["namespace"] or None
     nodes = [
         Node(
             package=PACKAGE,
             executable=executable,
             namespace=namespace,
             parameters=[file],
-            remappings=[("image", given["image"])],
+            remappings=[("image", wanted.image)],
             output="screen",
             on_exit=_fail_with_node,
         )

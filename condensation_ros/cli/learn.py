@@ -136,7 +136,7 @@ def _mask_outline(path: Path, closed: bool) -> np.ndarray | None:
     mask = read_mask(path)
     try:
         outline = outline_from_mask(mask)
-    except ValueError:  # The object is hidden in this frame, or all but a speck of it.
+    except ValueError:  # The object is hidden in this frame, or all but scraps of it.
         return None
     if closed:
         return outline

@@ -27,7 +27,7 @@ def add_target_options(parser: argparse.ArgumentParser, title: str) -> argparse.
     group = parser.add_argument_group(title)
     parser.set_defaults(places=[], target=[])
     for flag, value, text in [
-        ("--mask", "IMAGE", "an image that marks the object"),
+        ("--mask", "IMAGE", "an image that marks the object; each label in it is a target"),
         ("--box", "X,Y,W,H", "a box around the object, which is then outlined"),
         ("--point", "X,Y", "a pixel near the middle of the object, which is then outlined"),
         ("--outline", "POINTS", "x0,y0,x1,y1,... or a text file with x,y on each line"),

@@ -107,5 +107,5 @@ def pipeline_for(settings: Settings, targets: list[TargetSettings]) -> Pipeline:
     """Return a pipeline that reports on the terminal. A refusal is left out, as it ends the run as an error."""
     # No detection comes late here, and frames that are freed at once leave their memory warm for the next.
     settings = dataclasses.replace(settings, detections=dataclasses.replace(settings.detections, history=0))
-    pipeline: Pipeline = Pipeline(settings, targets, lambda text: None if text == pipeline.refusal else say(text))
+    pipeline: Pipeline = Pipeline(settings, targets, lambda text: None if text == pipeline.refusal else say(text), say)
     return pipeline

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..media.files import check_outputs
+from ..ros.calibration import Lens
 from ..ros.pipeline import Pipeline
 from ..ros.settings import NODE_NAME
 from .options import add_tracking_options, input_files, read_options
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         pipeline.calibrate(bag.camera_info())
         with Outputs(args, pipeline, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
             recorder = args.mcap and outputs.enter_context(BagWriter(args.mcap, args.node or NODE_NAME, pipeline))
-            images = _images(bag.messages(args.start, args.end), pipeline)
+            images = _images(bag.messages(args.start, args.end), bag.topic, pipeline)
             total = None if args.start or args.end else bag.count
             try:
                 for frame, (message, time) in enumerate(outputs.watch(images, total)):
@@ -59,10 +60,10 @@ def run(args: argparse.Namespace) -> int:
     return status or int(bool(damage))
 
 
-def _images(messages: Iterable[tuple[Any, int]], pipeline: Pipeline) -> Iterator[tuple[Any, int]]:
+def _images(messages: Iterable[tuple[Any, int]], topic: str, pipeline: Pipeline) -> Iterator[tuple[Any, int]]:
     """Give the images, and hand each camera_info between them to the pipeline."""
     for message, time in messages:
         if hasattr(message, "distortion_model"):
-            pipeline.calibrate(message)
+            pipeline.calibrate(Lens(message, topic))
         else:
             yield message, time

@@ -1,5 +1,7 @@
 """Track outlines through a video or a folder of frames.
 
+The exit status is 1 if the video is cut short or has no frame to track; what could be read is tracked and saved.
+
 condensation track clip.mp4 --mask first.png --out track.jsonl
 condensation track clip.mp4 --box 210,120,90,140 --point 400,260 --render tracked.mp4
 condensation track frames/ --target dock.json --params tracker.yaml --out track.csv --plot track.png
@@ -17,8 +19,6 @@ from ..media.video import read_video
 from .options import add_tracking_options, input_files, read_options
 from .outputs import Outputs, add_output_options, pipeline_for, say
 
-WHOLE = 0.9  # Some containers only estimate their length, but a video with a smaller share of it is cut short.
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", help="a video file, or a folder of numbered images")
@@ -35,13 +35,14 @@ def run(args: argparse.Namespace) -> int:
     pipeline = pipeline_for(settings, targets)
     end = math.inf if args.end is None else args.end
     total = video.length if args.end is None else min(video.length, math.ceil(args.end * video.rate))
-    count = 0
     with Outputs(args, pipeline, Path(args.video).name, lambda: video.rate) as outputs:
-        frames = itertools.takewhile(lambda frame: frame[1] < end, video)
-        for count, (image, stamp) in enumerate(outputs.watch(frames, total or None), 1):
-            if stamp >= args.start:
-                outputs.write(count - 1, pipeline.track(image, stamp))
+        shots = itertools.takewhile(lambda shot: shot.stamp < end, video.shots)
+        for frame, shot in enumerate(outputs.watch(shots, total or None)):
+            if shot.stamp >= args.start and (result := pipeline.play(shot)):
+                outputs.write(frame, result)
     status = outputs.summarise()
-    if not status and args.end is None and count < WHOLE * video.length - 1:
-        say(f"Warning: {args.video} claims {video.length} frames, but only {count} could be read.")
-    return status
+    if video.damage:
+        say(f"FAILED: {video.damage}. The outputs hold what could be read.")
+    elif video.doubt:
+        say(f"Warning: {video.doubt}.")
+    return status or int(bool(video.damage))

@@ -2,7 +2,8 @@
 
 A detection describes a frame that is already past. So recent frames are kept, each with where every track then
 was. A detection is matched on its own frame, and the track that it starts or corrects is run forward from there.
-Other tracks are not touched, so nothing is rolled back.
+Other tracks are not touched, so nothing is rolled back. Each frame does a bounded share of that work: the rest of
+the newest result waits for the next frame, and what is older is dropped.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ import numpy as np
 from .estimate import Estimate, Status
 from .parameters import Group, parameter
 from .picture import Picture, as_picture
+from .shape.extents import extent_of, overlap_of
 from .shape.geometry import checked_outline
 from .teaching.outlining import checked_box, outline_from_box
 
@@ -27,9 +29,13 @@ if TYPE_CHECKING:
 MAX_FRAMES, MAX_PIXELS = 600, 160_000_000  # In the buffer: 480 MB of BGR, or 19 frames of 3840x2160.
 MAX_DETECTIONS = 100  # Taken from one message, and waiting for their frame.
 MATCH = 0.2  # Overlap of bounding boxes from which a detection and a track are one object.
+ADOPT = 0.5  # A taught target with no label takes the class of the first detection that overlaps it this much.
 # From this overlap a track is left as it is, with all that it has learned. A box is rougher than a polygon.
 AGREE, BOX_AGREES = 0.85, 0.7
 SAME_STAMP = 1e-4  # Seconds. Stamps pass through floating point on their way here.
+# Work, in steps of one track through one frame. No further track is started in a frame once it has done this much.
+WORK, START_WORK = 24, 10
+TOO_MANY = "more came than can be taken up"
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,15 @@ class _Frame:
     extents: dict[int, np.ndarray] = field(default_factory=dict)  # By id: left, top, right, bottom.
 
 
+@dataclass(eq=False)
+class _Batch:
+    """The detections of one frame, and the tracks that others of that frame already have."""
+
+    stamp: float
+    detections: list[Detection]
+    claimed: set[int] = field(default_factory=set)
+
+
 class DetectionFeed:
     """Call `update` in place of the tracker's own, and `offer` with each of the detector's results.
 
@@ -75,15 +90,23 @@ class DetectionFeed:
         self.tracker = tracker
         self.config = config or DetectionConfig()
         self.labels: dict[int, str] = {}  # The class of each track that a detection started.
+        self.classes: dict[int, str] = {}  # The class of each taught track, where it is known.
         self.outcomes: list[Outcome] = []  # Of the detections that the last `update` took up.
         self._frames: deque[_Frame] = deque()
         self._waiting: deque[Detection] = deque(maxlen=MAX_DETECTIONS)
         self._detected: dict[int, float] = {}  # When each track was last matched.
         self._lost_since: dict[int, float] = {}
+        self._put_off = _Batch(0.0, [])
+        self._work = 0
 
-    def offer(self, detections: Sequence[Detection]) -> None:
-        """Queue detections, the most certain first. The first `update` at or after their stamp takes them up."""
+    def offer(self, detections: Sequence[Detection]) -> int:
+        """Queue detections, the most certain first, and return how many this pushes out of the queue.
+
+        The first `update` at or after their stamp takes them up.
+        """
+        offered = len(self._waiting) + len(detections)
         self._waiting.extend(detections[:MAX_DETECTIONS])
+        return offered - len(self._waiting)
 
     def update(self, image: np.ndarray | Picture, stamp: float) -> list[Estimate]:
         """Track one frame, take up the detections that are due, and end the tracks that have expired."""
@@ -101,8 +124,16 @@ class DetectionFeed:
                 self._waiting.append(detection)
             else:
                 due.setdefault(at, []).append(detection)
-        self.outcomes = [outcome for at in sorted(due) for outcome in self._take(due[at], at)]
-        return list(self.tracker.estimates()) if due or len(self.tracker) != before else estimates
+        batches = [self._put_off, *(_Batch(at, due[at]) for at in sorted(due))]
+        batches = [batch for batch in batches if batch.detections]
+        self.outcomes, self._work = [], 0
+        for batch in batches:
+            # The newest result has a share of its own, so that older ones cannot starve it.
+            self.outcomes += self._take(batch, max(WORK, self._work + 1) if batch is batches[-1] else WORK)
+        for batch in batches[:-1]:
+            self.outcomes += [Outcome(each, None, TOO_MANY) for each in batch.detections]
+        self._put_off = batches[-1] if batches else self._put_off
+        return list(self.tracker.estimates()) if batches or len(self.tracker) != before else estimates
 
     def since(self, stamp: float) -> list[tuple[Picture, float]]:
         """Return the kept frame with a stamp and all later ones, or raise a ValueError if it is not kept."""
@@ -120,7 +151,7 @@ class DetectionFeed:
     def _note(self, estimates: Sequence[Estimate]) -> None:
         """Record where the tracks are in the newest frame, and since when they are lost."""
         frame = self._frames[-1]
-        frame.extents = {each.target_id: _extent(each.outline) for each in estimates}
+        frame.extents = {each.target_id: extent_of(each.outline) for each in estimates}
         lost = (each.target_id for each in estimates if each.status is Status.LOST)
         self._lost_since = {key: self._lost_since.get(key, frame.stamp) for key in lost}
         self.labels = {key: label for key, label in self.labels.items() if key in frame.extents}
@@ -146,10 +177,11 @@ class DetectionFeed:
             raise ValueError(f"its stamp is {age:.3f} s before the newest frame's, and only {kept:.3f} s are kept")
         return int(np.argmin([abs(frame.stamp - stamp) for frame in self._frames]))
 
-    def _take(self, detections: list[Detection], stamp: float) -> list[Outcome]:
-        """Apply the detections of one frame."""
+    def _take(self, batch: _Batch, work: int) -> list[Outcome]:
+        """Apply the detections of one frame. Those that would take this frame past `work` stay in the batch."""
+        detections, batch.detections = batch.detections, []
         try:
-            index = self._index(stamp)
+            index = self._index(batch.stamp)
         except ValueError as error:
             return [Outcome(each, None, str(error)) for each in detections]
         outcomes, extents = {}, {}
@@ -158,30 +190,55 @@ class DetectionFeed:
                 extents[detection] = _checked_extent(detection, self._frames[index].picture.size)
             except ValueError as error:
                 outcomes[detection] = Outcome(detection, None, str(error))
-        matches = self._match(extents, index)
-        # Matched tracks first, so that none of them is displaced by a new one.
-        for detection in sorted(extents, key=lambda each: each not in matches):
+        places = {key: self._place(key, index) for key in self._frames[-1].extents}
+        matches = self._match(extents, {key: place for key, place in places.items() if key not in batch.claimed})
+        self._detected |= dict.fromkeys(matches.values(), self._frames[index].stamp)
+        # Lost tracks first, so that none of them is displaced; then new objects, which corrections must not starve.
+        for detection in sorted(extents, key=lambda each: (matches.get(each) not in self._lost_since, each in matches)):
+            extent, key = extents[detection], matches.get(detection)
             try:
-                key, action = self._apply(detection, extents[detection], matches.get(detection), index)
-                outcomes[detection] = Outcome(detection, key, action)
+                if key is not None and self._agrees(detection, extent, key, places[key]):
+                    action = "confirmed"
+                elif self._work >= work:
+                    batch.detections.append(detection)
+                    continue
+                else:
+                    action = "started" if key is None else "corrected"
+                    key = self._apply(detection, extent, key, index, places)
             except ValueError as error:
                 outcomes[detection] = Outcome(detection, None, str(error))
-        return [outcomes[each] for each in detections]
+                continue
+            table = self.labels if key in self.labels else self.classes
+            table[key] = table.get(key) or detection.label
+            batch.claimed.add(key)
+            outcomes[detection] = Outcome(detection, key, action)
+        return [outcomes[each] for each in detections if each in outcomes]
 
-    def _match(self, extents: dict[Detection, np.ndarray], index: int) -> dict[Detection, int]:
+    def _match(self, extents: dict[Detection, np.ndarray], places: dict[int, np.ndarray]) -> dict[Detection, int]:
         """Pair detections with tracks, one to one, the best overlap first."""
-        places = {key: self._place(key, index) for key in self._frames[-1].extents}
+        every = np.reshape(list(extents.values()), (-1, 4))
         pairs = [
-            (_overlap(extent, place), detection, key)
-            for detection, extent in extents.items()
+            (overlap, detection, key)
             for key, place in places.items()
-            if not detection.label or self.labels.get(key, "") in ("", detection.label)
+            for detection, overlap in zip(extents, overlap_of(every, place).tolist())
+            if overlap >= self._least_overlap(detection, key)
         ]
         matches: dict[Detection, int] = {}
-        for overlap, detection, key in sorted(pairs, key=lambda pair: -pair[0]):
-            if overlap >= MATCH and detection not in matches and key not in matches.values():
+        for _, detection, key in sorted(pairs, key=lambda pair: -pair[0]):
+            if detection not in matches and key not in matches.values():
                 matches[detection] = key
         return matches
+
+    def _least_overlap(self, detection: Detection, key: int) -> float:
+        """Return the overlap from which a detection is of this track's object."""
+        known = self.labels.get(key) or self.classes.get(key)
+        if not detection.label or known == detection.label:
+            return MATCH
+        return math.inf if known else MATCH if key in self.labels else ADOPT
+
+    def _agrees(self, detection: Detection, extent: np.ndarray, key: int, place: np.ndarray) -> bool:
+        enough = AGREE if detection.box is None else BOX_AGREES
+        return key not in self._lost_since and bool(overlap_of(extent, place) >= enough)
 
     def _place(self, key: int, index: int) -> np.ndarray:
         """Return a track's extent in a kept frame. Frames that it ran through to catch up have no record of it."""
@@ -189,30 +246,34 @@ class DetectionFeed:
         stamps, sides = [frame.stamp for frame in known], np.array([frame.extents[key] for frame in known]).T
         return np.array([np.interp(self._frames[index].stamp, stamps, side) for side in sides])
 
-    def _apply(self, detection: Detection, extent: np.ndarray, key: int | None, index: int) -> tuple[int, str]:
+    def _apply(
+        self, detection: Detection, extent: np.ndarray, key: int | None, index: int, places: dict[int, np.ndarray]
+    ) -> int:
+        """Start a track, or restart the one with this key, and return its id."""
         frame, *later = list(self._frames)[index:]
-        displaced, agreed = None, AGREE if detection.box is None else BOX_AGREES
+        displaced = None
         if key is None:
-            for other in self._frames[-1].extents:
-                if _overlap(extent, self._place(other, index)) >= AGREE and other not in self._lost_since:
+            for other, place in places.items():
+                # A detector may give one object two classes, but a taught target is not its to rename.
+                alike = other in self.labels or self._least_overlap(detection, other) < math.inf
+                if alike and other not in self._lost_since and overlap_of(extent, place) >= AGREE:
                     raise ValueError(f"track {other} already follows that object")
             displaced = self._displaced(frame.stamp)
-        elif key not in self._lost_since and _overlap(extent, self._place(key, index)) >= agreed:
-            self._detected[key] = frame.stamp
-            return key, "confirmed"
+        self._work += START_WORK + len(later)
         outline = detection.outline if detection.box is None else outline_from_box(frame.picture, detection.box)
         assert outline is not None
         since = [(each.picture, each.stamp) for each in later]
         new = self.tracker.add(frame.picture, outline, frame.stamp, since=since, replace=key)
         if displaced is not None:
             self._end(displaced)
-        if key is None or key in self.labels:
-            self.labels[new] = detection.label or self.labels.get(new, "")
+            del places[displaced]
+        if key is None:
+            self.labels[new] = detection.label
         for each in later:
             each.extents.pop(new, None)
         self._note(self.tracker.estimates())
-        frame.extents[new], self._detected[new] = extent, frame.stamp
-        return new, "started" if key is None else "corrected"
+        frame.extents[new], places[new], self._detected[new] = extent, extent, frame.stamp
+        return new
 
     def _displaced(self, stamp: float) -> int | None:
         """At the limit, return the track that gives way: one that is lost, or that the detector no longer reports."""
@@ -232,15 +293,4 @@ def _checked_extent(detection: Detection, size: tuple[int, int]) -> np.ndarray:
         return np.concatenate([corner, corner + sides])
     if detection.outline is None:
         raise ValueError("it has neither an outline nor a box")
-    return _extent(checked_outline(detection.outline, size=size))
-
-
-def _extent(outline: np.ndarray) -> np.ndarray:
-    axes = outline.T.copy()  # NumPy is ten times as quick along rows.
-    return np.concatenate([axes.min(axis=1), axes.max(axis=1) + 1])
-
-
-def _overlap(a: np.ndarray, b: np.ndarray) -> float:
-    """Intersection over union of two extents."""
-    shared = np.prod(np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0))
-    return float(shared / (np.prod(a[2:] - a[:2]) + np.prod(b[2:] - b[:2]) - shared))
+    return extent_of(checked_outline(detection.outline, size=size))

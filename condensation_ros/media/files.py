@@ -10,6 +10,13 @@ from pathlib import Path
 FilePath = str | os.PathLike[str]
 
 
+def expanded(path: FilePath) -> Path:
+    """Expand a leading ~, for paths that no shell has seen."""
+    if (text := os.path.expanduser(path)).startswith("~"):
+        raise ValueError(f"{path} names nobody's home folder; write ~/{text[1:]} for your own, or ./{text}")
+    return Path(text)
+
+
 def in_numeric_order(paths: Iterable[Path]) -> list[Path]:
     """Sort as people number files, 2 before 10, leaving out hidden ones such as macOS's `._` companions."""
     visible = (path for path in paths if not path.name.startswith("."))
@@ -21,6 +28,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
     sources = [Path(path).resolve() for path in inputs if path is not None]
     taken: set[Path] = set()
     for output in (Path(path) for path in outputs if path is not None):
+        expanded(output)
         place = output.resolve()
         if any(_overlaps(place, source) for source in sources):
             raise ValueError(f"{output} is an input; choose another path")

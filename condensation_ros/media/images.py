@@ -53,6 +53,14 @@ def read_image(path: FilePath, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
         raise ValueError(f"{path}: {error}") from None
 
 
+def read_frame(path: FilePath) -> np.ndarray:
+    """Return an image upright, as BGR or grey, with all of its 8 or 16 bits."""
+    pixels = read_image(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if pixels.dtype not in (np.uint8, np.uint16):
+        raise ValueError(f"{path} holds {pixels.dtype} pixels; 8 and 16 bits are read")
+    return pixels
+
+
 def list_images(folder: FilePath) -> list[Path]:
     return in_numeric_order(path for path in Path(folder).iterdir() if path.suffix.lower() in IMAGE_SUFFIXES)
 

@@ -46,8 +46,20 @@ def save_target(path: FilePath, target: Target) -> None:
 def load_target(path: FilePath) -> Target:
     if not Path(path).is_file():
         raise ValueError(f"there is no target file {path}")
+    return _parse(_content(path), str(path))
+
+
+def is_target_file(path: FilePath) -> bool:
+    """Whether a file says that it is a target file, of any version."""
+    try:
+        return Path(path).is_file() and json.loads(_content(path))["format"] == FORMAT
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return False
+
+
+def _content(path: FilePath) -> bytes:
     with open(path, "rb") as file:
-        return _parse(file.read(MAX_BYTES + 1), str(path))
+        return file.read(MAX_BYTES + 1)
 
 
 def _parse(content: bytes, name: str) -> Target:

@@ -2,35 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from .containers import counts_its_frames, is_cut_short
 from .files import FilePath
-from .images import IMAGE_SUFFIXES, list_images, read_image
+from .images import IMAGE_SUFFIXES, list_images, read_frame
+from .levels import Exposure
 
 DEFAULT_RATE = 30.0  # Hz, for footage that states none
 MAX_RATE = 999.0  # Hz. Containers without a frame rate report their clock instead, which is 1 kHz or more.
 # Codecs that every OpenCV build can write; the PyPI wheels have no H.264 encoder.
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+WHOLE = 0.9  # Of an estimated length. A video that ends sooner may be damaged.
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One frame as it is stored."""
+
+    stamp: float  # seconds from 0
+    read: Callable[[], np.ndarray]  # gives BGR or grey pixels of 8 or 16 bits, or raises a ValueError
 
 
 class Video:
-    """An iterator of (BGR image, stamp in seconds from 0)."""
+    """An iterator of (BGR uint8 image, stamp in seconds from 0). A broken image is passed over with a warning."""
 
-    def __init__(self, frames: Iterator[tuple[np.ndarray, float]], rate: float, length: int, files: list[Path]) -> None:
-        self._frames = frames
+    def __init__(self, shots: Iterator[Shot], rate: float, length: int, files: list[Path]) -> None:
+        self.shots = shots
         self.rate = rate  # Hz, on average
         self.length = length  # frames, as the file states it; 0 if it does not
         self.files = files
+        self.damage = self.doubt = ""  # Once it has ended: what is surely missing, and what may be.
+        self._exposure = Exposure()
 
     def __iter__(self) -> Video:
         return self
 
     def __next__(self) -> tuple[np.ndarray, float]:
-        return next(self._frames)
+        for shot in self.shots:
+            try:
+                pixels = shot.read()
+            except ValueError as error:
+                warnings.warn(f"skipped a frame: {error}", stacklevel=2)
+                continue
+            if pixels.dtype == np.uint16:
+                pixels = self._exposure.levels(pixels).apply(pixels)
+            return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR), shot.stamp
+        raise StopIteration
 
 
 def read_video(path: FilePath, rate: float | None = None) -> Video:
@@ -45,31 +70,47 @@ def read_video(path: FilePath, rate: float | None = None) -> Video:
         if not files:
             raise ValueError(f"{path} holds no images ({', '.join(IMAGE_SUFFIXES)})")
         steady = rate or DEFAULT_RATE
-        frames = ((read_image(file), round(index / steady, 9)) for index, file in enumerate(files))
-        return Video(frames, steady, len(files), files)
+        shots = (Shot(round(at / steady, 9), functools.partial(read_frame, file)) for at, file in enumerate(files))
+        return Video(shots, steady, len(files), files)
     # An absolute path keeps FFmpeg from taking a name such as "12:30.mp4" for a URL.
     capture = cv2.VideoCapture(str(source.resolve()), cv2.CAP_FFMPEG)
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # Phones store the sensor's view, and how to turn it upright.
     if not capture.grab():
         raise ValueError(f"{path} is not a video that OpenCV can read, or has no frames")
-    stated = capture.get(cv2.CAP_PROP_FPS)
-    steady = rate or (stated if 0 < stated <= MAX_RATE else DEFAULT_RATE)
-    length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
-    return Video(_captured(capture, 1 / steady, own_times=rate is None), steady, length, [source])
+    return _VideoFile(capture, source, rate)
 
 
-def _captured(capture: cv2.VideoCapture, period: float, own_times: bool) -> Iterator[tuple[np.ndarray, float]]:
-    """Give the grabbed frame and the rest. Phones and screen recorders vary their rate, so each keeps its own time."""
-    try:
-        start = capture.get(cv2.CAP_PROP_POS_MSEC)
-        found, image = capture.retrieve()
-        stamp = 0.0
-        while found:
-            yield image, round(stamp, 9)
-            found, image = capture.read()
-            stated = (capture.get(cv2.CAP_PROP_POS_MSEC) - start) / 1000
-            stamp = stated if own_times and stated > stamp else stamp + period
-    finally:
-        capture.release()
+class _VideoFile(Video):
+    def __init__(self, capture: cv2.VideoCapture, path: Path, rate: float | None) -> None:
+        stated = capture.get(cv2.CAP_PROP_FPS)
+        self._period = 1 / (stated if 0 < stated <= MAX_RATE else DEFAULT_RATE)
+        length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+        super().__init__(self._captured(capture, rate), rate or 1 / self._period, length, [path])
+
+    def _captured(self, capture: cv2.VideoCapture, rate: float | None) -> Iterator[Shot]:
+        """Give the grabbed frame and the rest. Phones and screen recorders vary their rate, so each has its time."""
+        try:
+            start = capture.get(cv2.CAP_PROP_POS_MSEC)
+            found, image = capture.retrieve()
+            count, stamp = 0, 0.0
+            while found:
+                yield Shot(round(count / rate if rate else stamp, 9), functools.partial(np.asarray, image))
+                found, image = capture.read()
+                stated = (capture.get(cv2.CAP_PROP_POS_MSEC) - start) / 1000
+                count, stamp = count + 1, stated if found and stated > stamp else stamp + self._period
+        finally:
+            capture.release()
+        self._check_end(count, reached=max(count, round((start / 1000 + stamp) / self._period)))
+
+    def _check_end(self, count: int, reached: int) -> None:
+        """`reached` also counts the frames that a varying rate left out."""
+        (path,) = self.files
+        if not path.is_file():  # A pipe or a device cannot be read again.
+            return
+        if is_cut_short(path) or (reached < self.length and counts_its_frames(path)):
+            self.damage = f"{path} is cut short: it ends after {count} frames"
+        elif reached < WHOLE * self.length - 1:
+            self.doubt = f"{path} claims {self.length} frames, but only {count} could be read"
 
 
 class VideoWriter:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +11,16 @@ from typing import Any
 
 from ..media.files import FilePath
 from ..media.video import DEFAULT_RATE, MAX_RATE
+from .calibration import Lens
 from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
+from .topics import info_topic
+
+# From Ubuntu 24.04 on, pip leaves the system's Python alone unless it is told. Older pips know no such option, but
+# pass over the variable.
+INSTALL = (
+    "`PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --user rosbags mcap`,"
+    " or in a virtual environment `pip install rosbags mcap`"
+)
 
 try:
     from rosbags.serde import SerdeError
@@ -20,7 +28,7 @@ try:
 
     from .bag_files import METADATA, BagFile, find_files
 except ModuleNotFoundError as error:
-    raise ValueError(f"reading bags needs {error.name}: run `pip install rosbags mcap`") from None
+    raise ValueError(f"reading bags needs {error.name}: run {INSTALL}") from None
 
 
 class DamagedBag(ValueError):
@@ -42,8 +50,7 @@ class Bag:
         self.compressed = kind == COMPRESSED
         self.count = counts[self.topic, kind]  # images in the whole bag
         self.start = min(part.start for part in self._parts)  # ns, the log time of the bag's first message
-        camera = posixpath.dirname(self.topic.removesuffix("/compressed"))
-        self._wanted = {self.topic: kind, posixpath.join(camera, "camera_info"): CAMERA_INFO}
+        self._wanted = {self.topic: kind, info_topic(self.topic): CAMERA_INFO}
         # These three types are the same in every ROS 2 release, so the bag's own definitions are not needed.
         self._types = get_typestore(Stores.ROS2_HUMBLE)
         self._unreadable = 0
@@ -62,10 +69,10 @@ class Bag:
     def images(self, start: float = 0.0, end: float | None = None) -> Iterator[tuple[Any, int]]:
         return (entry for entry in self.messages(start, end) if entry[0].__msgtype__ != CAMERA_INFO)
 
-    def camera_info(self) -> Any:
+    def camera_info(self) -> Lens | None:
         """Return the camera's first CameraInfo, which may be its only one, or None."""
         topics = {topic: kind for topic, kind in self._wanted.items() if kind == CAMERA_INFO}
-        return next(self._read(topics, 0, None), [None])[0]
+        return next((Lens(message, self.topic) for message, _ in self._read(topics, 0, None)), None)
 
     def rate(self) -> float:
         """Return the frames a second at which the recording began."""

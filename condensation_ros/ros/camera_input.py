@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import itertools
-import posixpath
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from .calibration import Lens
 from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
 from .endpoints import MatchedSubscription
 from .settings import InputSettings
+from .topics import camera_info_topic
 
 DEPTH = 10  # Frames that may wait while a target is being added.
 CATCH_UP = 0.03  # Seconds of work on waiting frames. Beyond that, only the newest is taken.
@@ -34,9 +35,7 @@ class CameraInput:
         self._announced = False
         self._sequence = 0
         self._costs = deque([0.0] * 3, maxlen=3)  # Seconds. Their median passes over a frame that starts a target.
-        sibling = posixpath.join(posixpath.dirname(self._base.removesuffix("/compressed")), "camera_info")
-        remapped = node.resolve_topic_name("camera_info")
-        self.info_topic = sibling if remapped == node.resolve_topic_name("camera_info", only_expand=True) else remapped
+        self.info_topic = camera_info_topic(node)
         self.look()
 
     @property
@@ -60,9 +59,9 @@ class CameraInput:
             self._node.get_logger().warning(warning)
         self.warning = warning
 
-    def camera_info(self) -> Any:
+    def camera_info(self) -> Lens | None:
         """Return the newest camera_info if one has come since the last call. It never holds up an image."""
-        return next((message for message, _ in self._info.take()), None)
+        return next((Lens(message, self._base) for message, _ in self._info.take()), None)
 
     def _choose(self) -> tuple[str, str]:
         if self._base.endswith("/compressed"):

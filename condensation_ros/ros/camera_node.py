@@ -14,6 +14,7 @@ from rclpy.duration import Duration
 from std_msgs.msg import Header
 
 from ..core.parameters import Group, describe, parameter
+from ..media.files import expanded
 from ..media.scenes import make_scene
 from ..media.video import read_video
 from . import process
@@ -21,8 +22,8 @@ from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
 from .endpoints import MESSAGES, advertise
 from .node_parameters import NodeParameters
 from .stamps import SECOND
+from .topics import base_topic, camera_info_topic
 
-TOPICS = {IMAGE: "image", COMPRESSED: "image/compressed", CAMERA_INFO: "camera_info"}
 SETTLE = 2.0  # Seconds for the tracker's listeners to match it. Fast DDS repeats a missed announcement after one.
 LAP_PAUSE = 0.1  # Seconds between laps.
 MAX_LATE = 0.1  # Seconds. After a longer stall, playback goes on from there and does not rush to catch up.
@@ -78,9 +79,11 @@ class Player:
 
     def _advertise(self, kind: str) -> None:
         """Before the first image of all, wait for the tracker, so that the first outline meets the first frame."""
-        # A remapping of `image` must carry /compressed along.
-        topic = self._node.resolve_topic_name("image") + "/compressed" if kind == COMPRESSED else TOPICS[kind]
-        publisher = self._publishers[kind] = advertise(self._node, kind, topic, 10)
+        # A remapping of `image` must carry its companions along.
+        base = base_topic(self._node.resolve_topic_name("image"))
+        topic = {IMAGE: base, COMPRESSED: f"{base}/compressed", CAMERA_INFO: camera_info_topic(self._node)}[kind]
+        # A bag may hold one camera_info only, which is sent before the tracker listens.
+        publisher = self._publishers[kind] = advertise(self._node, kind, topic, 10, latch=kind == CAMERA_INFO)
         if kind == CAMERA_INFO:
             return
         name = self._settings.wait_for
@@ -95,13 +98,19 @@ class Player:
     def _items(self) -> Iterator[Item]:
         settings = self._settings
         if settings.bag:
-            return _from_bag(Path(settings.bag).expanduser(), settings.topic or None)
+            return _from_bag(expanded(settings.bag), settings.topic or None)
         if settings.scene:
             scene = make_scene(settings.scene)
             return (self._item(scene.frame(index), index * scene.period) for index in range(scene.length))
         if settings.video:
-            return (self._item(*frame) for frame in read_video(Path(settings.video).expanduser()))
+            return self._from_video(expanded(settings.video))
         return self._from_device(settings.device)
+
+    def _from_video(self, path: Path) -> Iterator[Item]:
+        video = read_video(path)
+        yield from (self._item(*frame) for frame in video)
+        if fault := video.damage or video.doubt:
+            self._node.get_logger().warning(f"{fault}.")
 
     def _from_device(self, number: int) -> Iterator[Item]:
         capture = cv2.VideoCapture(number)

@@ -12,6 +12,7 @@ bag, so those are viewed by their strides. ENCODINGS then says how to get BGR fr
 from __future__ import annotations
 
 import functools
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ import numpy as np
 
 from ..core.picture import lookup
 from ..media.images import check_size, decode_image
+from ..media.levels import Exposure, Levels
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,6 @@ _YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.
 _YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ [16, 128, 128]])
 
 IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
-SENSOR_BITS = (8, 10, 12, 14, 16)
-DARK_FRAMES = 30  # A 16-bit stream is rescaled once it has been nearly black for this long: about a second.
 WINDOW_MARGIN = 16  # pixels. A frame's later reads mostly fall this close to its first.
 
 
@@ -86,6 +86,10 @@ class Frame:
     def bgr(self) -> np.ndarray:
         """Return the whole image. It may be a view of the message, so copy it before drawing on it."""
         return self._convert(self._pixels)
+
+    def checksum(self) -> int:
+        """Tell this image from any other, as its pixels arrived."""
+        return zlib.crc32(np.ascontiguousarray(self._pixels).view(np.uint8).data)
 
 
 class WindowedFrame(Frame):
@@ -131,36 +135,29 @@ class WindowedFrame(Frame):
 
 
 class Decoder:
-    """Decodes one camera's messages. It remembers how many bits of a 16-bit stream the sensor fills."""
+    """Decodes one camera's frames. It remembers which values of a 16-bit stream are black and white."""
 
     def __init__(self) -> None:
-        self._bits = SENSOR_BITS[0]
-        self._dark_frames = 0
+        self._exposure = Exposure()
 
-    def decode(self, message: Any) -> Frame:
-        """View an Image or a CompressedImage, from rclpy or from a bag. A ValueError names what is wrong with it."""
-        pixels, chroma, encoding = _unpack(message) if hasattr(message, "encoding") else _decompress(message)
-        gain = self._gain(pixels) if encoding.bits == 16 else None
-        convert = functools.partial(_to_bgr, encoding, gain)
+    def decode(self, image: Any) -> Frame:
+        """View an Image or a CompressedImage, from rclpy or from a bag, or an array that is BGR or grey.
+
+        A ValueError names what is wrong with it.
+        """
+        view = _plain if isinstance(image, np.ndarray) else _unpack if hasattr(image, "encoding") else _decompress
+        pixels, chroma, encoding = view(image)
+        convert = functools.partial(_to_bgr, encoding, self._exposure.levels(pixels) if encoding.bits == 16 else None)
         if encoding.shared or not pixels.dtype.isnative:
             return WindowedFrame(pixels, convert, chroma)
         return Frame(pixels, convert)
 
-    def _gain(self, pixels: np.ndarray) -> float:
-        """Scale by the sensor's depth, not the frame's range, so that brightness means the same in every frame."""
-        stride = max(pixels.shape[:2]) // 40 | 1  # Odd, to meet every colour of a Bayer pattern.
-        values = np.atleast_3d(pixels)[::stride, ::stride, :3].ravel()
-        rank = len(values) - 1 - len(values) // 400  # Passes over hot pixels.
-        needed = int(np.partition(values, rank)[rank]).bit_length()
-        self._dark_frames = self._dark_frames + 1 if 0 < needed <= self._bits - 4 else 0
-        if needed > self._bits or self._dark_frames > DARK_FRAMES:
-            self._bits = next(bits for bits in SENSOR_BITS if bits >= needed)
-        return 255 / (2**self._bits - 1)
 
-
-def _to_bgr(encoding: Encoding, gain: float | None, pixels: np.ndarray, chroma: np.ndarray | None = None) -> np.ndarray:
-    if gain is not None:
-        pixels = cv2.convertScaleAbs(pixels.astype(np.uint16, copy=False), alpha=gain)
+def _to_bgr(
+    encoding: Encoding, levels: Levels | None, pixels: np.ndarray, chroma: np.ndarray | None = None
+) -> np.ndarray:
+    if levels is not None:
+        pixels = levels.apply(pixels)
     if encoding.code is None:
         return pixels if chroma is None else cv2.transform(cv2.merge([pixels, chroma]), _YUV_TO_BGR)
     if chroma is not None:
@@ -203,17 +200,31 @@ def _unpack(message: Any) -> tuple[np.ndarray, np.ndarray | None, Encoding]:
     return pixels, np.ndarray(shape, np.uint8, message.data, step * height, strides), encoding
 
 
+def _plain(pixels: np.ndarray) -> tuple[np.ndarray, None, Encoding]:
+    encoding = ENCODINGS.get(f"{8 * pixels.itemsize}uc{np.atleast_3d(pixels).shape[2]}")
+    if encoding is None or pixels.dtype.kind != "u" or pixels.ndim not in (2, 3):
+        raise ValueError(
+            f"the image holds {pixels.dtype} of shape {pixels.shape}; colour and grey of 8 or 16 bits are read"
+        )
+    check_size(pixels.shape[1], pixels.shape[0])
+    return np.ascontiguousarray(pixels), None, encoding
+
+
 def _decompress(message: Any) -> tuple[np.ndarray, None, Encoding]:
-    """Decode by content, as `format` is often wrong. It alone can tell a Bayer mosaic from a grey image, though."""
+    """Decode by content, as `format` often names the wrong codec. It alone tells what the channels mean, though.
+
+    image_transport writes it as "the camera's encoding; codec compressed the stored encoding".
+    """
     try:
-        pixels = decode_image(memoryview(message.data))
+        pixels, _, encoding = _plain(decode_image(memoryview(message.data)))
     except ValueError as error:
         raise ValueError(f"{error} (its format says {message.format!r})") from None
-    if pixels.dtype not in (np.uint8, np.uint16):
-        raise ValueError(f"the compressed image holds {pixels.dtype} pixels; 8 and 16 bits are read")
-    bits, channels = 8 * pixels.itemsize, np.atleast_3d(pixels).shape[2]
-    mosaic = ENCODINGS.get(f"{message.format[:10]}{bits}") if message.format.startswith("bayer_") else None
-    return pixels, None, mosaic if mosaic and channels == 1 else ENCODINGS[f"{bits}uc{channels}"]
+    original, described, stored = message.format.partition(";")
+    if encoding.channels == 1 and original.startswith("bayer_") and "compressed mono" not in stored:
+        encoding = ENCODINGS.get(f"{original[:10]}{encoding.bits}", encoding)
+    elif encoding.channels > 1 and described and original[:3] in ("rgb", "bgr") and "compressed bgr" not in stored:
+        encoding = ENCODINGS[f"{'rgba'[: encoding.channels]}{encoding.bits}"]
+    return pixels, None, encoding
 
 
 @functools.cache

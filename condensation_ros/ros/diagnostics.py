@@ -9,9 +9,10 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from ..core import Status
+from .calibration import NO_CAMERA_INFO
 from .camera_input import CameraInput
 from .endpoints import advertise
-from .locating import NO_CAMERA_INFO, Location
+from .locating import Location
 from .pipeline import NO_TARGET, Pipeline, Result
 
 
@@ -67,6 +68,7 @@ class Diagnostics:
             "tracked frames": pipeline.frames,
             "skipped frames": camera.skipped,
             "bad frames": pipeline.bad,
+            "dropped detections": pipeline.dropped,
         }
         return self._status("camera", level, text, values)
 

@@ -8,12 +8,16 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import rclpy.publisher
 import rclpy.subscription
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from .messages import Messages
+
+try:
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+except ModuleNotFoundError:  # Humble
+    from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks  # type: ignore[no-redef]
 
 
 class Types(dict[str, Any]):
@@ -40,10 +44,11 @@ TYPES = Types()
 MESSAGES = Messages(TYPES, as_array)
 
 
-def advertise(node: Any, kind: str, topic: str, depth: int = 30) -> Any:
+def advertise(node: Any, kind: str, topic: str, depth: int = 30, latch: bool = False) -> Any:
     """Return a reliable publisher. It has no event handlers, which the executor would poll before every frame."""
-    events = rclpy.publisher.PublisherEventCallbacks(use_default_callbacks=False)
-    return node.create_publisher(TYPES[kind], topic, depth, event_callbacks=events)
+    events = PublisherEventCallbacks(use_default_callbacks=False)
+    qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL if latch else DurabilityPolicy.VOLATILE)
+    return node.create_publisher(TYPES[kind], topic, qos, event_callbacks=events)
 
 
 class _NeverExecuted(ReentrantCallbackGroup):
@@ -99,7 +104,7 @@ class MatchedSubscription:
             callback if with_info else lambda message: callback(message, {}),
             qos,
             callback_group=None if self._callback else _NeverExecuted(),
-            event_callbacks=rclpy.subscription.SubscriptionEventCallbacks(use_default_callbacks=False),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
         self._chosen, self.topic = chosen, topic
         return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import json
+import posixpath
 import re
 import shutil
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.parameters import updated
+from ..media.files import expanded
 from ..media.images import IMAGE_SUFFIXES
 from ..media.numbers import parse_numbers
 from ..media.scenes import NAMES, make_scene
@@ -20,6 +22,7 @@ from ..media.scenes.teaching import SEARCHED, taught_target
 from ..media.target_file import save_target
 from .settings import NODE_NAME, TRUTHS, Settings, read_parameters
 from .targets import requests
+from .topics import base_topic, is_rectified
 
 ARGUMENTS = {
     "image": ("image", "The camera's image topic."),
@@ -40,16 +43,22 @@ _PLACES = ("target.outline", "target.box", "target.point", "target.mask", "targe
 class Plan:
     nodes: dict[str, Path]  # each executable, and a parameter file for it that lasts until this process ends
     rviz: bool
+    image: str  # what the nodes' `image` is remapped to
 
 
-def plan(arguments: Mapping[str, str]) -> Plan:
-    """Arguments that are left out take their defaults. A bad one raises a ValueError."""
+def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
+    """Arguments that are left out take their defaults. A bad one raises a ValueError.
+
+    `pushed` is the namespace that an including launch file has put the nodes under.
+    """
     given = {name: arguments.get(name, default).strip() for name, (default, _) in ARGUMENTS.items()}
     folder = Path(tempfile.mkdtemp(prefix="condensation_"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     tracker, camera = {}, _camera(given)
     if given["params_file"]:
-        tracker = read_parameters(Path(given["params_file"]).expanduser(), f"{given['namespace']}/{NODE_NAME}")
+        tracker = read_parameters(
+            expanded(given["params_file"]), posixpath.join("/", pushed, given["namespace"], NODE_NAME)
+        )
     if given["target"] or "scene" in camera:
         place = _target(given["target"]) if given["target"] else _demo_target(camera["scene"], folder)
         tracker = {name: value for name, value in tracker.items() if name not in _PLACES} | place
@@ -59,7 +68,18 @@ def plan(arguments: Mapping[str, str]) -> Plan:
         # As JSON, text stays text and no list mixes types, which ROS's own parser would refuse.
         content = {"/**": {"ros__parameters": values | {"use_sim_time": _truth(given, "use_sim_time")}}}
         (folder / f"{name}.yaml").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-    return Plan({name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"))
+    return Plan({name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"), _image(given, camera))
+
+
+def _image(given: Mapping[str, str], camera: Mapping[str, Any]) -> str:
+    """What is played goes out on the base topic, or below it if it is compressed. The tracker finds either."""
+    if "bag" in camera and not camera["topic"]:
+        from .bag_reader import Bag  # It needs rosbags, and says so.
+
+        with Bag(expanded(camera["bag"])) as bag:
+            if is_rectified(bag.topic):  # Only the name tells the tracker so.
+                return "image_rect"
+    return base_topic(given["image"]) if camera else given["image"]
 
 
 def _truth(given: Mapping[str, str], name: str) -> bool:
@@ -77,7 +97,7 @@ def _camera(given: Mapping[str, str]) -> dict[str, Any]:
     if given["video"].isdecimal():
         return {"device": int(given["video"])}
     for name in ("video", "bag"):
-        if given[name] and not Path(given[name]).expanduser().exists():
+        if given[name] and not expanded(given[name]).exists():
             raise ValueError(f"there is no {name} {given[name]}")
     if given["bag"]:
         return {"bag": given["bag"], "topic": "" if given["image"] == "image" else given["image"]}

@@ -31,7 +31,7 @@ class NodeParameters(Generic[GroupT]):
         try:
             values = updated(self.values, {each.name: each.value for each in parameters if each.name in self._specs})
             self.apply(values)
-        except ValueError as error:
+        except Exception as error:  # No request may end the node.
             return SetParametersResult(successful=False, reason=str(error))
         self.values = values
         return SetParametersResult(successful=True)

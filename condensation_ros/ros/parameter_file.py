@@ -25,7 +25,10 @@ class Entry:
 
 
 def read_entries(path: FilePath) -> list[Entry]:
-    """Return every key in the file's order. A section with no keys gives one entry with no name."""
+    """Return every key in the order in which ROS applies them. A section with no keys gives one entry with no name.
+
+    That is the file's order, except that a section which stands twice is all read where it first stands.
+    """
     if not Path(path).is_file():
         raise ValueError(f"there is no parameter file {path}")
     if Path(path).stat().st_size > MAX_BYTES:
@@ -33,7 +36,10 @@ def read_entries(path: FilePath) -> list[Entry]:
     try:
         # Composing keeps what loading drops: line numbers, and a section that stands twice, which ROS merges.
         documents = list(yaml.compose_all(Path(path).read_bytes(), yaml.SafeLoader))
-        return [entry for document in documents for entry in _sections(document, "")]
+        sections: dict[str, list[Entry]] = {}
+        for spelling, entries in (each for document in documents for each in _sections(document, ())):
+            sections.setdefault(spelling, []).extend(entries)
+        return [entry for entries in sections.values() for entry in entries]
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     except RecursionError:
@@ -49,7 +55,9 @@ def applies(section: str, node: str) -> bool:
     return re.fullmatch(pattern, node) is not None
 
 
-def _sections(node: yaml.Node, section: str) -> Iterator[Entry]:
+def _sections(node: yaml.Node, keys: tuple[str, ...]) -> Iterator[tuple[str, list[Entry]]]:
+    """Give each section's name as it is spelt, and its entries."""
+    section = "".join(f"/{key.strip('/')}" for key in keys)
     if not isinstance(node, yaml.MappingNode):
         if _is_blank(node):
             return
@@ -58,11 +66,10 @@ def _sections(node: yaml.Node, section: str) -> Iterator[Entry]:
         if key.value == MARKER:
             if not section:
                 raise ValueError(f"line {key.start_mark.line + 1} names no node: {LAYOUT}")
-            yield Entry(section, "", None, key.start_mark.line + 1)
-            if not _is_blank(inner):
-                yield from _entries(inner, section, "")
+            entries = [] if _is_blank(inner) else list(_entries(inner, section, ""))
+            yield "/".join(keys), [Entry(section, "", None, key.start_mark.line + 1), *entries]
         else:
-            yield from _sections(inner, f"{section}/{str(key.value).strip('/')}")
+            yield from _sections(inner, (*keys, str(key.value)))
 
 
 def _entries(node: yaml.Node, section: str, name: str) -> Iterator[Entry]:

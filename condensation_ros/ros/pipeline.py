@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import functools
 import math
@@ -11,14 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Estimate, Picture, Target, Tracker
-from ..core.detections import Detection, DetectionFeed
-from ..core.picture import ArrayPicture, as_picture
+from ..core import Estimate, Picture, Status, Target, Tracker
+from ..core.detections import TOO_MANY, Detection, DetectionFeed
 from ..core.pose.camera import Camera
 from ..core.pose.flat import metric_outline
 from ..media.drawing import annotate
-from .decoding import Decoder
-from .locating import Calibration, Location, Locator
+from ..media.files import expanded
+from ..media.video import Shot
+from .calibration import SECOND_OF_PAIR, Calibration, Lens
+from .decoding import Decoder, Frame
+from .locating import Location, Locator
+from .opening import Opening
 from .settings import Settings, TargetSettings
 from .stamps import SECOND, Clock, Tick, nanoseconds
 from .targets import Request, requests
@@ -32,18 +36,17 @@ REPORT_EVERY = 300  # Frames between two reports of one kind, about ten seconds.
 class Result:
     """One tracked frame."""
 
-    picture: Any  # a decoding.Frame or an ArrayPicture
+    picture: Frame
     estimates: list[Estimate]
     labels: dict[int, str]  # by id, for the targets that have one
     hint: str = ""  # what to tell someone who looks at the image
 
     def annotated(self) -> np.ndarray:
-        pixels = self.picture.pixels if isinstance(self.picture, ArrayPicture) else self.picture.bgr()
-        return annotate(pixels, self.estimates, self.hint)
+        return annotate(self.picture.bgr(), self.estimates, self.hint)
 
 
 class Pipeline:
-    """Decodes, times and tracks one camera's frames. `report` is given each thing that the user should know.
+    """Decodes, times and tracks one camera's frames. `report` is given warnings for the user, and `inform` news.
 
     The first targets are `targets`, or else settings.target. They start on the first good frame, and again each time
     that a bag loops. If one does not fit that frame, `refusal` says why, and the rest go on.
@@ -54,19 +57,21 @@ class Pipeline:
         settings: Settings,
         targets: Sequence[TargetSettings] | None = None,
         report: Callable[[str], None] = lambda text: None,
+        inform: Callable[[str], None] = lambda text: None,
     ) -> None:
         self.settings = settings
         self.frames = self.bad = 0  # tracked, and skipped as unreadable
+        self.dropped = 0  # detections
         self.refusal = self.last_bad = ""
         self.has_detector = settings.detections.subscribe
         self._report = report
         self._reported: dict[str, int] = {}
         self._first = [request for given in targets or [settings.target] for request in requests(given)]
         self._decoder = Decoder()
-        self._calibration = Calibration()
+        self._calibration = Calibration(inform)
         self._clock: Clock | None = None
-        self._opening: tuple[int, bytes] = (0, b"")  # the first frame's stamp and fingerprint
-        self._newest: tuple[Picture, int] | None = None
+        self._opening: Opening | None = None
+        self._size: tuple[int, int] | None = None  # of the newest frame
         self._locators: dict[int, Locator] = {}
         self._reset()
 
@@ -84,39 +89,41 @@ class Pipeline:
         self.settings = settings
 
     def calibrate(self, camera_info: Any) -> None:
-        self._calibration.message = camera_info
+        """Take a Lens, a bare CameraInfo, or None."""
+        known = camera_info is None or isinstance(camera_info, Lens)
+        self._calibration.lens = camera_info if known else Lens(camera_info)
 
     def process(self, message: Any) -> Result | None:
         """Track an Image or a CompressedImage. One that cannot be read is counted and reported, and gives None."""
-        try:
-            picture = self._decoder.decode(message)
-        except ValueError as error:
-            self.bad, self.last_bad = self.bad + 1, str(error)
-            self._throttled(f"bad {str(error)[:16]}", f"Skipped a bad frame ({self.bad} so far): {error}")
-            return None
-        return self._step(picture, nanoseconds(message.header.stamp))
+        return self._take(lambda: message, nanoseconds(message.header.stamp))
+
+    def play(self, shot: Shot) -> Result | None:
+        """Likewise for a frame of a video or of a folder."""
+        return self._take(shot.read, round(shot.stamp * SECOND))
 
     def track(self, image: np.ndarray, stamp: float) -> Result:
-        """Track a BGR or grey array, with its stamp in seconds."""
-        return self._step(as_picture(image), round(stamp * SECOND))
+        """Track a BGR or grey array, with its stamp in seconds. One that cannot be read raises a ValueError."""
+        return self._step(self._decoder.decode(image), round(stamp * SECOND))
 
     def add(self, given: TargetSettings, stamp: int = 0, image: Any = None) -> int:
         """Start a target on an image message, or else on the recent frame with this stamp; 0 is the newest."""
+        if given.file and expanded(given.file).is_dir():  # Before its files are read: a refusal would name them.
+            raise ValueError("give one target file, not a folder")
         found = requests(given)
         if len(found) != 1:
-            raise ValueError(
-                "give one target file, not a folder" if found else "give an outline, a box, a point or a file"
-            )
+            raise ValueError("give a mask with one label" if found else "give an outline, a box, a point or a file")
         frames: list[tuple[Picture, float]] = []
         if image is not None:
-            frames = [(Decoder().decode(image), self._clock.time if self._clock else -1 / self.settings.input.rate)]
+            decoder = copy.deepcopy(self._decoder)  # It has the stream's levels, and must not change them.
+            frames = [(decoder.decode(image), self._clock.time if self._clock else -1 / self.settings.input.rate)]
         elif self._clock:
             frames = self._feed.since(self._clock.time_of(stamp) if stamp else self._clock.time)
         return self._start(found[0], frames)
 
     def remove(self, target_id: int) -> None:
         self.tracker.remove(target_id)
-        self._requests.pop(target_id, None)
+        for table in (self._requests, self._taught, self._feed.classes):
+            table.pop(target_id, None)
 
     def target(self, target_id: int) -> Target:
         """Return a target as it is saved, with its true shape if that is known."""
@@ -135,17 +142,20 @@ class Pipeline:
         self.has_detector = True
         if self._clock:
             time = self._clock.time_of(stamp) if stamp else None
-            self._feed.offer([dataclasses.replace(each, stamp=time) for each in detections])
+            if excess := self._feed.offer([dataclasses.replace(each, stamp=time) for each in detections]):
+                self._drop(excess, TOO_MANY)
 
     def camera(self) -> Camera:
-        if self._newest is None:
+        if self._size is None:
             raise ValueError("no image has arrived")
-        return self._calibration.camera(self._newest[0].size, self.settings.input.rectified)
+        return self._calibration.camera(self._size, self.settings.input.rectified)
 
     def locate(self, result: Result) -> list[Location]:
         """Return each target's bearing and pose, or why it has none."""
         try:
             camera = self.camera()
+            if self._calibration.second_of_pair and not self.settings.input.own_frame:
+                raise ValueError(SECOND_OF_PAIR)
         except ValueError as error:
             return [Location(each.target_id, problem=str(error)) for each in result.estimates]
         self._locators = {
@@ -154,42 +164,54 @@ class Pipeline:
         }
         return [self._locators[each.target_id].locate(each, camera) for each in result.estimates]
 
-    def _step(self, picture: Picture, stamp: int) -> Result:
+    def _take(self, read: Callable[[], Any], stamp: int) -> Result | None:
+        try:
+            picture = self._decoder.decode(read())
+        except ValueError as error:
+            self.bad, self.last_bad = self.bad + 1, str(error)
+            self._throttled(f"bad {str(error)[:16]}", f"Skipped a bad frame ({self.bad} so far): {error}")
+            return None
+        return self._step(picture, stamp)
+
+    def _step(self, picture: Frame, stamp: int) -> Result:
         clock = self._timed(picture, stamp)
-        if self._newest and self._newest[0].size != picture.size:
+        if self._size not in (None, picture.size):
             self._throttled("size", "The image size changed to {}x{}; the tracks are rescaled.".format(*picture.size))
-        self._newest = (picture, stamp)
+        self._size = picture.size
         self._feed.config = self._kept(picture)
         estimates = [dataclasses.replace(each, stamp=clock.stamp) for each in self._feed.update(picture, clock.time)]
         for outcome in self._feed.outcomes:
             if outcome.target_id is None:
-                self._throttled("detection", f"Dropped a detection: {outcome.action}")
+                self._drop(1, outcome.action)
         self.frames += 1
         labels = {**self._feed.labels, **{key: request.given.label for key, request in self._requests.items()}}
         hint = "" if estimates else self.refusal or ("Waiting for a detection." if self.has_detector else NO_TARGET)
         return Result(picture, estimates, labels, hint)
 
-    def _timed(self, picture: Picture, stamp: int) -> Clock:
-        """Move the clock to this frame, and start the first targets if it is the first of a lap."""
-        if self._clock is None or self._newest is None:
+    def _timed(self, picture: Frame, stamp: int) -> Clock:
+        """Move the clock to this frame, and start the first targets if a lap begins."""
+        if self._clock is None or self._opening is None:
+            self._opening = Opening(picture, stamp)
             return self._begin(picture, stamp)
+        if self._opening.comes_again(picture, stamp):
+            self._clock = self._loop(self._opening.frame, self._opening.stamp)
+            if stamp == self._opening.stamp:
+                return self._clock
+            self._feed.update(self._opening.frame, self._clock.time)
         rate = self.settings.input.rate
         tick = self._clock.advance(stamp, rate)
         if tick is Tick.REPEATED and "repeat" not in self._reported:
             self._throttled("repeat", f"Image stamps are zero or repeat: assuming {rate:g} Hz (input.rate).")
         elif tick is Tick.JUMPED:
-            self._throttled("jump", "The image stamps jumped; the tracks go on.")
-        elif tick is Tick.DOUBTED and (stamp, _fingerprint(picture)) == self._opening:
-            return self._loop(picture, stamp)
-        elif tick is Tick.LOOPED:
-            clock = self._loop(*self._newest)
-            self._feed.update(self._newest[0], clock.time)
-            clock.advance(stamp, rate)
+            self._throttled("jump", "The image stamps jumped: targets in sight go on, and the rest are searched for.")
+            for each in self.tracker.estimates():
+                if each.status is Status.COASTING:
+                    self.tracker.search(each.target_id)
         return self._clock
 
     def _loop(self, picture: Picture, stamp: int) -> Clock:
         """Start afresh, so that each lap gives the same track. Targets taught since are searched for."""
-        self._throttled("loop", "Time jumped back to the start: the first targets start again.")
+        self._throttled("loop", "The first images came round again: the first targets start again.")
         taught = [
             Request(TargetSettings(label=request.given.label), self.target(key))
             for key, request in self._requests.items()
@@ -200,7 +222,6 @@ class Pipeline:
 
     def _begin(self, picture: Picture, stamp: int, taught: Sequence[Request] = ()) -> Clock:
         self._clock = Clock(stamp)
-        self._opening = (stamp, _fingerprint(picture))
         for request in [*self._first, *taught]:
             try:
                 self._start(request, [(picture, 0.0)])
@@ -212,18 +233,20 @@ class Pipeline:
     def _reset(self) -> None:
         self._feed = DetectionFeed(Tracker(self.settings))
         self._requests: dict[int, Request] = {}
+        self._taught: dict[int, Target] = {}  # As each began. A detection may restart it from another view.
         self._locators = {}
 
     def _start(self, request: Request, frames: Sequence[tuple[Picture, float]]) -> int:
         target_id = request.start(self.tracker, frames)
-        self._requests[target_id] = request
+        self._requests[target_id], self._taught[target_id] = request, self.tracker.target(target_id)
+        self._feed.classes[target_id] = request.given.label
         return target_id
 
     def _metric(self, target_id: int, camera: Camera | None) -> np.ndarray | None:
         request = self._requests.get(target_id)
         if request is None or not request.given.width:
             return request.metric if request else None
-        target = self.tracker.target(target_id)
+        target = self._taught[target_id]
         return metric_outline(target.outline, request.given.width, camera, target.closed)
 
     def _kept(self, picture: Picture) -> Any:
@@ -232,6 +255,10 @@ class Pipeline:
         older = max(IDLE_PIXELS // math.prod(picture.size) - 1, 0)  # frames beside the newest
         affordable = math.ceil(older * self.period * 100) / 100
         return wanted if self.has_detector or wanted.history <= affordable else _with_history(wanted, affordable)
+
+    def _drop(self, count: int, reason: str) -> None:
+        self.dropped += count
+        self._throttled("detection", f"Dropped a detection ({self.dropped} so far): {reason}")
 
     def _throttled(self, kind: str, text: str) -> None:
         now = self.frames + self.bad
@@ -243,9 +270,3 @@ class Pipeline:
 @functools.lru_cache(maxsize=32)
 def _with_history(settings: Any, history: float) -> Any:
     return dataclasses.replace(settings, history=history)
-
-
-def _fingerprint(picture: Picture) -> bytes:
-    """A few pixels: enough to know a bag's first frame when it comes round again."""
-    grid = np.stack(np.meshgrid(*(np.linspace(0, side - 1, 16) for side in picture.size)), axis=-1)
-    return picture.sample(grid.astype(np.float32)).tobytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib.metadata
 import os
 import shutil
 import signal
@@ -31,7 +32,7 @@ def prepare() -> None:
 
 def use_dds_profile() -> None:
     room = shutil.disk_usage("/dev/shm").free if Path("/dev/shm").is_dir() else 0
-    if profile := dds_profile(os.environ, room):
+    if profile := dds_profile({**os.environ, "ROS_DISTRO": _distro()}, room):
         from ament_index_python import get_package_share_directory
 
         path = Path(get_package_share_directory("condensation_ros"), "config", profile)
@@ -39,14 +40,33 @@ def use_dds_profile() -> None:
 
 
 def dds_profile(environment: Mapping[str, str], room: int) -> str | None:
-    """Choose a Fast DDS profile with room for large images. It never widens discovery, nor replaces the user's."""
-    own = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+    """Choose a Fast DDS profile with room for large images. It never changes discovery, nor replaces the user's."""
+    own = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "ROS2_EASY_MODE")
     if any(environment.get(name) for name in own) or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
         return None
     if room < SHARED_MEMORY_NEEDED:
         return None
-    confined = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
-    return "dds_local.xml" if confined or environment.get("ROS_LOCALHOST_ONLY") == "1" else "dds_network.xml"
+    return "dds_local.xml" if _is_confined(environment) else "dds_network.xml"
+
+
+def _is_confined(environment: Mapping[str, str]) -> bool:
+    """Whether rcl keeps discovery on this host. Each distro passes over the variable that it does not know."""
+    distro = environment.get("ROS_DISTRO") or "jazzy"
+    old = environment.get("ROS_LOCALHOST_ONLY") == "1"
+    # rcl takes any value that it does not know for LOCALHOST.
+    new = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "") not in ("", "SUBNET", "SYSTEM_DEFAULT")
+    return old if distro == "humble" else (old or new) if distro in ("iron", "jazzy") else new
+
+
+def _distro() -> str:
+    """ROS's wheels set no ROS_DISTRO, so rclpy's version stands in."""
+    if distro := os.environ.get("ROS_DISTRO"):
+        return distro
+    try:
+        major = int(importlib.metadata.version("rclpy").partition(".")[0])
+    except importlib.metadata.PackageNotFoundError:
+        return ""
+    return "humble" if major <= 3 else "jazzy" if major <= 7 else "kilted"
 
 
 def run(name: str, work: Callable[[Any], None]) -> int:

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import functools
+import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from ..media.target_file import save_target
+from rclpy.qos import QoSProfile
+
+from ..media.files import expanded
+from ..media.target_file import is_target_file, save_target
 from ..srv import AddTarget, RemoveTarget, SaveTarget, SearchTarget
 from .pipeline import Pipeline
 from .settings import TargetSettings
 from .stamps import nanoseconds
+
+DEPTH = 1000  # Requests that may wait, as for ROS's parameter services. The usual 10 loses the rest unanswered.
 
 
 class Services:
@@ -24,15 +29,19 @@ class Services:
             (SaveTarget, "save_target", self._save),
             (SearchTarget, "search_target", self._search),
         ):
-            node.create_service(kind, f"~/{name}", functools.partial(self._answer, name, act))
+            answer = functools.partial(self._answer, name, act)
+            node.create_service(kind, f"~/{name}", answer, qos_profile=QoSProfile(depth=DEPTH))
 
     def _answer(self, name: str, act: Callable[[Any, Any], str], request: Any, response: Any) -> Any:
         try:
             self._log.info(act(request, response))
             response.success = True
         except (ValueError, OSError) as error:
-            response.message = str(error)
-            self._log.warning(f"{name} was refused: {error}")
+            response.message = getattr(error, "strerror", None) or str(error)  # An OSError's text names other paths.
+            self._log.warning(f"{name} was refused: {response.message}")
+        except Exception as error:  # No request may end the node.
+            response.message = f"the node failed with {type(error).__name__}; its log has the details"
+            self._log.error(f"{name} failed:\n{traceback.format_exc()}")
         return response
 
     def _add(self, request: Any, response: Any) -> str:
@@ -56,11 +65,14 @@ class Services:
     def _save(self, request: Any, _: Any) -> str:
         if not request.file:
             raise ValueError("give the file to write")
-        path = Path(request.file).expanduser().absolute()
+        path = expanded(request.file)
+        # Any peer on the network may call this.
+        if path.exists() and not is_target_file(path):
+            raise ValueError(f"{request.file} exists and is not a target file, so it is never replaced")
         if path.exists() and not request.overwrite:
-            raise ValueError(f"{path} exists; set overwrite to replace it")
+            raise ValueError(f"{request.file} exists; set overwrite to replace it")
         save_target(path, self._pipeline.target(request.target_id))
-        return f"Saved target {request.target_id} in {path}."
+        return f"Saved target {request.target_id} in {path.absolute()}."
 
     def _search(self, request: Any, _: Any) -> str:
         if not len(self._pipeline.tracker):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ NODE_NAME = "condensation_tracker"
 ROS_KEYS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 MISSPELT = 0.85  # difflib's ratio. One slip in a key scores higher; amcl's max_particles against ours scores 0.82.
 COMMON_WORDS = ("speed",)  # Other nodes' keys that would pass for a slip in one of ours.
-TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+TRUTHS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class TargetSettings(Group):
     outline: tuple[float, ...] = parameter((), "The outline, as x0, y0, x1, y1, ...", "px", live=False)
     box: tuple[float, ...] = parameter((), "Or x, y, width, height: the object in it is outlined.", "px", live=False)
     point: tuple[float, ...] = parameter((), "Or x, y: the object under it is outlined.", "px", live=False)
-    mask: str = parameter("", "Or an image file that marks the object.", live=False)
+    mask: str = parameter("", "Or an image file that marks the object; each label is a target.", live=False)
     file: str = parameter(
         "", "A target file, or a folder of them. With no place given, the whole image is searched.", live=False
     )
@@ -54,7 +55,10 @@ class InputSettings(Group):
         "auto", "The subscription's QoS; auto matches the camera.", choices=("auto", "reliable", "best_effort")
     )
     rate: float = parameter(30.0, "The frame rate to assume where stamps are zero or repeat.", "Hz", 0.1, 1000)
-    rectified: bool = parameter(False, "True if the images are undistorted, so that camera_info's P describes them.")
+    rectified: bool = parameter(
+        False, "True if the images are undistorted, though their topic is not named image_rect."
+    )
+    own_frame: bool = parameter(False, "True if a stereo pair's second camera names its own frame, not the first's.")
 
 
 @dataclass(frozen=True)
@@ -155,7 +159,12 @@ def _typed(text: str | list[str] | None, spec: Parameter | None) -> Any:
 def _scalar(text: str, kind: type) -> Any:
     if kind is bool:
         return TRUTHS.get(text.lower(), text)
-    for number in (int, float) if kind in (int, float) else ():
-        with contextlib.suppress(ValueError):
-            return number(text)
+    if kind not in (int, float) or "_" in text or not text.isascii():
+        return text
+    # rcl reads whole numbers as C does: 0x10 is 16, and 010 is 8.
+    base = 16 if re.match(r"[-+]?0[xX]", text) else 8 if re.match(r"[-+]?0[0-7]", text) else 10
+    with contextlib.suppress(ValueError):
+        return int(text, base)
+    with contextlib.suppress(ValueError):
+        return float(text)
     return text

@@ -5,15 +5,14 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from ..core import Picture, Target, Tracker, outline_from_box, outline_from_point
 from ..core.pose.flat import PoseSolver
 from ..core.shape.geometry import checked_outline
-from ..media.files import in_numeric_order
-from ..media.masks import read_mask_outline
+from ..media.files import expanded, in_numeric_order
+from ..media.masks import read_mask_outlines
 from ..media.target_file import load_target
 from .settings import TargetSettings
 
@@ -24,6 +23,7 @@ class Request:
 
     given: TargetSettings
     saved: Target | None = None
+    part: int = 0  # which of the mask's labels
 
     @property
     def metric(self) -> np.ndarray | None:
@@ -51,7 +51,7 @@ class Request:
         if given.point:
             return outline_from_point(picture, given.point)
         if given.mask:
-            return read_mask_outline(Path(given.mask).expanduser(), picture.size)
+            return read_mask_outlines(expanded(given.mask), picture.size)[self.part]
         return _pairs(given.outline, "outline")
 
 
@@ -69,13 +69,14 @@ def requests(given: TargetSettings) -> list[Request]:
         raise ValueError(f"a point is 2 numbers, x, y, not {len(given.point)}")
     if given.outline:
         checked_outline(_pairs(given.outline, "outline"), given.closed)
-    if given.mask:
-        read_mask_outline(Path(given.mask).expanduser())
+    parts = len(read_mask_outlines(expanded(given.mask))) if given.mask else 1
+    if parts > 1 and (given.file or given.width or given.metric):
+        raise ValueError(f"{given.mask} has {parts} labels, and a file or a size is one target's: keep only its label")
     if given.metric:
         PoseSolver(_pairs(given.metric, "metric outline"), given.closed)
     if not given.file:
-        return [Request(given)] if given.places else []
-    path = Path(given.file).expanduser()
+        return [Request(given, part=part) for part in range(parts)] if given.places else []
+    path = expanded(given.file)
     if not path.is_dir():
         return [Request(given, load_target(path))]
     files = in_numeric_order(file for file in path.iterdir() if file.is_file())

@@ -25,7 +25,7 @@ class TrackerNode:
     def __init__(self, node: Any) -> None:
         parameters = NodeParameters(node, Settings(), is_ours)
         settings, log = parameters.values, node.get_logger()
-        self._pipeline = Pipeline(settings, report=lambda text: log.warning(text))
+        self._pipeline = Pipeline(settings, report=lambda text: log.warning(text), inform=lambda text: log.info(text))
         self._outputs = Outputs(node, self._pipeline)
         self._detector = DetectorInput(node, self._pipeline)
         Services(node, self._pipeline)

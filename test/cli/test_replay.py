@@ -118,3 +118,46 @@ def test_an_interrupted_run_leaves_a_whole_track():
             written = [json.loads(line) for line in pipe]
         assert child.wait() == 128 + signal.SIGTERM
     assert 0 < len(written) < 30
+
+
+def test_a_folder_of_frames_gives_the_track_of_the_same_frames_in_a_bag(capsys):
+    Path("frames").mkdir()
+    deep = [np.round(scene(index) * (1023 / 255)).astype(np.uint16) for index in range(20)]
+    messages = [compressed_message(pixels) for pixels in deep]
+    messages[7].data = compressed_message(scene(7), ".jpg").data[:900]
+    for index, message in enumerate(messages):
+        Path("frames", f"{index}.{'jpg' if index == 7 else 'png'}").write_bytes(message.data.tobytes())
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(EPOCH * 10**9 + index * 10**8, 10**9)
+    assert replay(bag=str(write_bag(Path("deep"), {"/image/compressed": messages})), out="bag.jsonl") == 0
+    assert main(["track", "frames", "--rate", "10", "--mask", "first.png", "--out", "track.jsonl"]) == 0
+    assert capsys.readouterr().err.count("skipped 1 that could not be read") == 2
+    assert [row | {"stamp": 0} for row in rows()] == [row | {"stamp": 0} for row in rows("bag.jsonl")]
+    assert outline_error(np.array(rows()[-1]["outline"]), true_outline(19)) < 1
+
+
+def test_a_video_cut_short_is_tracked_as_far_as_it_goes_and_fails(capsys):
+    with VideoWriter("clip.avi") as video:
+        for index in range(30):
+            video.write(scene(index))
+    cut(Path("clip.avi"), 0.93)
+    assert main(["track", "clip.avi", "--mask", "first.png", "--out", "track.jsonl"]) == 1
+    assert "cut short" in capsys.readouterr().err and len(rows()) > 25
+
+
+@pytest.mark.parametrize("flag", ["--target", "--mask", "--render"])
+def test_a_path_in_nobodys_home_is_refused(flag, capsys):
+    assert replay(flag, "~cup.json") == 2
+    assert "~/cup.json" in capsys.readouterr().err
+
+
+def test_a_rectified_topic_is_not_undistorted_again(capsys):
+    info = camera_info()
+    info.d[0], info.k[[0, 4]] = -0.35, 360
+    write_bag(Path("rect"), {"/cam/image_rect": frames(range(10)), "/cam/camera_info": [info] * 10})
+    assert replay("--width", "0.148", "--mcap", "out.mcap", bag="rect") == 0
+    with AnyReader([Path("out.mcap")]) as bag:
+        poses = [
+            bag.deserialize(data, link.msgtype) for link, _, data in bag.messages() if link.topic.endswith("/pose")
+        ]
+    assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)
+    assert "rectified" in capsys.readouterr().err

@@ -1,5 +1,7 @@
 import cv2
-from recordings import scene, true_mask, true_outline
+import numpy as np
+import pytest
+from recordings import KITE, scene, true_mask, true_outline
 
 from condensation_ros.core import Status, Tracker
 from condensation_ros.core.detections import Detection, DetectionConfig, DetectionFeed
@@ -48,3 +50,47 @@ def test_only_tracks_that_detections_started_expire():
     play(feed, range(3))
     counts = [len(feed.update(0 * scene(0), index / 30)) for index in range(3, 60)]
     assert (counts[35], feed.tracker.ids) == (2, [0])
+
+
+def test_an_unlabelled_target_takes_a_class_only_from_a_detection_that_fits_it():
+    feed = DetectionFeed(Tracker())
+    feed.tracker.add(scene(0), true_outline(0))
+    feed.offer([Detection(0.0, box=(15, 25, 125, 95), label="person")])
+    play(feed, [0])
+    assert [(each.target_id, each.action) for each in feed.outcomes] == [(1, "started")]
+    feed.offer([box(1)])
+    play(feed, [1])
+    assert (feed.classes, feed.labels) == ({0: "kite"}, {1: "person"})
+
+
+class CountingTracker(Tracker):
+    steps = 0
+
+    def add(self, *given, since=(), **named):
+        self.steps += 1 + len(since)
+        return super().add(*given, since=since, **named)
+
+
+@pytest.mark.parametrize("spread", [1, 20], ids=["one stamp", "many stamps"])
+def test_a_flood_costs_each_frame_a_bounded_share_and_all_of_it_is_accounted_for(spread):
+    feed, random = DetectionFeed(CountingTracker(), DetectionConfig(max_tracks=100)), np.random.default_rng(0)
+    play(feed, range(25))
+    shifts = random.uniform(0, (220, 150), (500, 2))
+    flood = [Detection((20 - n % spread) / 30, outline=KITE / 3 + 30 + shift) for n, shift in enumerate(shifts)]
+    settled = feed.offer(flood)
+    for index in range(25, 55):
+        feed.tracker.steps = 0
+        play(feed, [index])
+        assert feed.tracker.steps <= 60
+        settled += len(feed.outcomes)
+    assert settled == 500
+
+
+def test_objects_that_one_frame_has_no_time_for_start_on_the_next():
+    feed = DetectionFeed(Tracker())
+    play(feed, range(25))
+    feed.offer([box(2), box(2, 1)])
+    assert len(play(feed, [25])) == 1
+    for which, estimate in enumerate(play(feed, [26])):
+        assert outline_error(estimate.outline, true_outline(26, which)) < 1.5
+    assert feed.tracker.ids == [0, 1]

@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from recordings import scene
 
-from condensation_ros.media.masks import read_mask, read_mask_outline
+from condensation_ros.media.masks import read_mask, read_mask_outline, read_mask_outlines
 
 DISC = cv2.circle(np.zeros((60, 80), np.uint8), (30, 25), 15, 1, cv2.FILLED)
 FORMS = {
@@ -58,3 +59,39 @@ def test_a_blank_mask_and_one_of_another_size_are_refused(tmp_path):
         read_mask_outline(tmp_path / "mask.png")
     with pytest.raises(ValueError, match="is 80x60, but the image is 640x480"):
         read_mask_outline(tmp_path / "mask.png", (640, 480))
+
+
+@pytest.mark.parametrize("name", ["photo.png", "photo.jpg"])
+@pytest.mark.parametrize("photo", [scene(0), scene(0)[..., 1], scene(0) // 4], ids=["colour", "grey", "dark"])
+def test_a_photograph_is_refused(tmp_path, photo, name):
+    cv2.imwrite(str(tmp_path / name), photo)
+    with pytest.raises(ValueError, match="photograph"):
+        read_mask(tmp_path / name)
+
+
+@pytest.mark.parametrize(("first", "second"), [(1, 200), (1, 2), (128, 255)])
+def test_each_label_has_its_own_outline(tmp_path, first, second):
+    cv2.imwrite(str(tmp_path / "mask.png"), cv2.circle(DISC * first, (65, 45), 9, second, cv2.FILLED))
+    centres = [outline.mean(axis=0) for outline in read_mask_outlines(tmp_path / "mask.png")]
+    assert np.allclose(centres, [(30, 25), (65, 45)], atol=0.5)
+    with pytest.raises(ValueError, match="has 2 labels"):
+        read_mask_outline(tmp_path / "mask.png")
+
+
+def test_a_soft_edge_is_no_label(tmp_path):
+    cv2.imwrite(str(tmp_path / "mask.png"), cv2.GaussianBlur(DISC * 255, (0, 0), 1.5))
+    assert np.hypot(*(read_mask_outline(tmp_path / "mask.png") - [30, 25]).T) == pytest.approx(14.5, abs=1)
+
+
+@pytest.mark.parametrize("pole", [slice(28, 33), slice(36, 40)])
+def test_pieces_on_either_side_of_a_pole_get_one_outline(tmp_path, pole):
+    mask = DISC.copy()
+    mask[:, pole] = 0
+    cv2.imwrite(str(tmp_path / "mask.png"), mask)
+    assert np.hypot(*(read_mask_outline(tmp_path / "mask.png") - [30, 25]).T) == pytest.approx(14.5, abs=1)
+
+
+def test_large_pieces_far_apart_are_refused(tmp_path):
+    cv2.imwrite(str(tmp_path / "mask.png"), np.hstack([DISC, DISC]))
+    with pytest.raises(ValueError, match="pieces 50 pixels apart"):
+        read_mask_outline(tmp_path / "mask.png")

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from image_messages import BAYER, ENCODINGS, GREY, YUV, as_rclpy, compressed_message, image_message
 
 from condensation_ros.core.picture import ArrayPicture
-from condensation_ros.ros.decoding import DARK_FRAMES, Decoder
+from condensation_ros.media.levels import PATIENCE
+from condensation_ros.ros.decoding import Decoder
 
 quick = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 
@@ -98,7 +99,7 @@ def test_hot_pixels_do_not_darken_a_ten_bit_image():
 def test_one_saturated_frame_does_not_darken_a_ten_bit_stream_for_good():
     decoder = Decoder()
     decoder.decode(image_message(colourful(), "mono16"))
-    frames = [decoder.decode(image_message(colourful(), "mono16", top=1023)) for _ in range(DARK_FRAMES + 1)]
+    frames = [decoder.decode(image_message(colourful(), "mono16", top=1023)) for _ in range(PATIENCE + 1)]
     assert np.array_equal(frames[-1].bgr(), grey(colourful()))
 
 
@@ -204,3 +205,23 @@ def test_any_corrupted_compressed_message_is_read_or_refused(suffix, damage):
         assert damage
         return
     assert frame.bgr().shape == (*frame.size[::-1], 3)
+
+
+@pytest.mark.parametrize(
+    ("format", "stored"),
+    [
+        ("rgb8; png compressed rgb8", np.s_[..., ::-1]),
+        ("bgr8; png compressed rgb8", np.s_[..., ::-1]),
+        ("rgb8; tiff compressed ", np.s_[..., ::-1]),
+        ("rgb8; png compressed bgr8", np.s_[...]),
+        ("rgb8", np.s_[...]),
+    ],
+)
+def test_compressed_colours_are_in_the_order_that_image_transport_takes(format, stored):
+    assert np.array_equal(decode(compressed_message(colourful()[stored], format=format)).bgr(), colourful())
+
+
+def test_a_bayer_image_that_was_compressed_as_grey_is_not_demosaiced_again():
+    noise = np.random.default_rng(0).integers(0, 256, (40, 60), np.uint8)
+    frame = decode(compressed_message(noise, format="bayer_rggb8; jpeg compressed mono8"))
+    assert np.array_equal(frame.bgr(), np.dstack([noise] * 3))

@@ -1,14 +1,16 @@
 import json
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from image_messages import compressed_message
-from recordings import EPOCH, scene, true_mask, true_outline, write_bag
-from rig import outline_of
+from recordings import EPOCH, camera_info, scene, true_mask, true_outline, write_bag
+from rig import frames, outline_of
 
 from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.media.scenes import make_scene
@@ -17,6 +19,18 @@ from condensation_ros.ros.launching import plan
 from condensation_ros.ros.process import dds_profile
 
 ROOT = Path(__file__).parents[2]
+DOCK = f"outline: {true_outline(0).ravel().tolist()}"
+PARENT = """
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
+from launch_ros.actions import PushRosNamespace
+
+def generate_launch_description():
+    push = PushRosNamespace("{}")
+    tracker = IncludeLaunchDescription(Source("{}"), launch_arguments=[("params_file", "{}")])
+    return LaunchDescription([GroupAction([push, tracker])])
+"""
 
 
 def values(arguments, executable="tracker_node"):
@@ -58,10 +72,16 @@ def test_bad_arguments_are_refused(arguments, reason):
         ({}, 2**26, None),
         ({"ROS_LOCALHOST_ONLY": "1"}, 2**30, "dds_local.xml"),
         ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}, 2**30, "dds_local.xml"),
+        ({"ROS_DISTRO": "humble", "ROS_LOCALHOST_ONLY": "1"}, 2**30, "dds_local.xml"),
+        ({"ROS_DISTRO": "humble", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, 2**30, "dds_network.xml"),
+        ({"ROS_DISTRO": "kilted", "ROS_LOCALHOST_ONLY": "1"}, 2**30, "dds_network.xml"),
+        ({"ROS_DISTRO": "rolling", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, 2**30, "dds_local.xml"),
+        ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "localhost"}, 2**30, "dds_local.xml"),
+        ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, 2**30, "dds_network.xml"),
         ({"FASTRTPS_DEFAULT_PROFILES_FILE": "mine.xml"}, 2**30, None),
     ],
 )
-def test_the_dds_profile_never_widens_discovery(environment, room, profile):
+def test_the_dds_profile_neither_widens_nor_narrows_discovery(environment, room, profile):
     assert dds_profile(environment, room) == profile
 
 
@@ -93,6 +113,48 @@ def test_launch_plays_a_bag_with_the_classic_settings(rig, launch):
     launch(f"bag:={bag}", f"target:={mask}", f"params_file:={ROOT / 'config' / 'classic.yaml'}")
     rig.until(lambda: states and states[-1].header.stamp.nanosec == messages[-1].header.stamp.nanosec)
     assert outline_error(outline_of(states[-1]), true_outline(19)) < 3
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize(
+    ("recorded", "image"), [("image_raw", "image_raw"), ("image_raw", "image_raw/compressed"), ("image_rect", None)]
+)
+def test_launch_plays_a_bag_with_its_camera_info(rig, launch, recorded, image):
+    camera, info = f"{rig.namespace}/camera", camera_info()
+    if recorded == "image_rect":
+        info.d[0], info.k[[0, 4]] = -0.35, 360
+    messages = [compressed_message(scene(index), stamp=EPOCH + index / 30) for index in range(20)]
+    bag = write_bag(
+        rig.folder / "run", {f"{camera}/camera_info": [info] * 20, f"{camera}/{recorded}/compressed": messages}
+    )
+    (file := rig.folder / "dock.yaml").write_text(f"/**:\n  ros__parameters:\n    target: {{{DOCK}, width: 0.148}}\n")
+    poses = rig.listen("pose")
+    launch(f"bag:={bag}", f"params_file:={file}", *[f"image:={camera}/{image}"] * bool(image))
+    rig.until(lambda: poses)
+    assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)
+
+
+@pytest.mark.ros
+def test_a_pushed_namespace_chooses_the_files_section(rig, launch):
+    section = "{}/{}/condensation_tracker:\n  ros__parameters:\n    target: {{{}, label: {}}}\n"
+    file, parent = rig.folder / "both.yaml", rig.folder / "robot.launch.py"
+    file.write_text("".join(section.format(rig.namespace, side, DOCK, side) for side in ("left", "right")))
+    parent.write_text(PARENT.format(f"{rig.namespace}/left", ROOT / "launch" / "tracker.launch.py", file))
+    states = rig.listen("state", node="left/condensation_tracker")
+    rig.run("ros2", "launch", parent)
+    rig.feed(rig.publisher("left/image"), frames([0]), states)
+    assert states[0].label == "left"
+
+
+@pytest.mark.ros
+def test_the_launch_file_leaves_rviz_the_environment_that_it_found():
+    pytest.importorskip("launch_ros")
+    code = "import os, runpy, sys; was = dict(os.environ); runpy.run_path(sys.argv[1]); sys.exit(was != os.environ)"
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("QT_")}
+    assert (
+        subprocess.run([sys.executable, "-c", code, ROOT / "launch" / "tracker.launch.py"], env=clean).returncode == 0
+    )
+    assert "<exec_depend>rviz2<" in (ROOT / "package.xml").read_text()
 
 
 @pytest.mark.ros

@@ -107,3 +107,14 @@ def test_detections_are_filtered_by_class_and_tracks_go_out_as_detections(rig):
     assert (track.id, track.results[0].hypothesis.class_id) == ("0", "kite")
     centre, truth = track.bbox.center.position, true_outline(19, 1)
     assert [centre.x, centre.y] == pytest.approx((truth.min(axis=0) + truth.max(axis=0)) / 2, abs=3)
+
+
+def test_the_node_takes_image_rect_for_rectified_and_says_so(rig):
+    states, poses = rig.listen("state"), rig.listen("pose")
+    node, lens = rig.start(SIZED, "-r", "image:=front/image_rect_color"), info()
+    lens.d, lens.p, lens.k[[0, 4]] = [-0.35, 0.0, 0.0, 0.0, 0.0], camera_info().p, 360
+    camera = rig.publisher("front/image_rect_color")
+    rig.publisher("front/camera_info", "sensor_msgs/msg/CameraInfo").publish(lens)
+    rig.feed(camera, frames(range(10)), states)
+    rig.until(lambda: poses and "taken as rectified" in node.log)
+    assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)

@@ -51,6 +51,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(load, content):
         (HEAD + "    motion:\n      velocity: 5", "unknown parameter motion.velocity"),
         (HEAD + "    coast: .nan", "coast must be a finite number from 0 to 60"),
         (HEAD + "    coast: 1,5", "coast must be"),
+        (HEAD + "    particles: 1_000", "particles must be"),
         (HEAD + "    particles: 1", "from 2 to 30000"),
         (HEAD + "\tcoast: 1", "not valid YAML"),
         (HEAD + "    coast:1", "space after the colon"),
@@ -69,3 +70,33 @@ def test_a_parameter_dump_loads(load):
         group, _, key = name.rpartition(".")
         (dump.setdefault(group, {}) if group else dump)[key] = list(value) if isinstance(value, tuple) else value
     assert load(yaml.dump({"/robot/condensation_tracker": {"ros__parameters": dump}})) == load(CLEAN)
+
+
+NODE = "condensation_tracker:\n  ros__parameters:\n"
+RCL_READS = [
+    (HEAD + "    seed: 1\n" + NODE + "    seed: 2\n" + HEAD + "    seed: 3\n", "seed", 2),
+    (NODE + "    seed: 1\n" + HEAD + "    seed: 2\n" + NODE + "    seed: 3\n", "seed", 2),
+    (NODE + "    seed: 1\n" + HEAD + "    seed: 2\n/" + NODE + "    seed: 3\n", "seed", 3),
+    *[(HEAD + f"    seed: {text}\n", "seed", value) for text, value in (("0x10", 16), ("010", 8), ("+09", 9))],
+    *[(HEAD + f"    recover: {text}\n", "recover", text in "yY") for text in "nNyY"],
+]
+
+
+@pytest.mark.parametrize(("content", "name", "value"), RCL_READS)
+def test_values_are_those_that_rcl_gives(load, content, name, value):
+    assert getattr(load(content), name) == value
+
+
+@pytest.mark.ros
+def test_rcl_does_give_those_values(ros_context, tmp_path):
+    import rclpy
+
+    for content, name, value in RCL_READS:
+        (tmp_path / "mine.yaml").write_text(content)
+        arguments = ["--ros-args", "--params-file", str(tmp_path / "mine.yaml")]
+        node = rclpy.create_node(
+            "condensation_tracker", cli_args=arguments, automatically_declare_parameters_from_overrides=True
+        )
+        given = node.get_parameter(name).value
+        node.destroy_node()
+        assert given == value
