@@ -5,20 +5,26 @@ from .estimate import Estimate, Mode, Status
 from .picture import Picture
 from .shape.geometry import outline_from_mask
 from .target import MotionModel, ShapeModel, Target, View
-from .teaching.outlining import outline_from_box, outline_from_point
+from .teaching.gesture import Candidate, Gesture
+from .teaching.outlining import candidates, outline_from_box, outline_from_point
+from .teaching.segmenting import Segmenter
 from .tracker import Tracker
 
 __all__ = [
+    "Candidate",
     "Config",
     "Estimate",
+    "Gesture",
     "Mode",
     "MotionModel",
     "Picture",
+    "Segmenter",
     "ShapeModel",
     "Status",
     "Target",
     "Tracker",
     "View",
+    "candidates",
     "outline_from_box",
     "outline_from_mask",
     "outline_from_point",

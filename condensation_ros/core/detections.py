@@ -21,7 +21,8 @@ from .parameters import Group, parameter
 from .picture import Picture, as_picture
 from .shape.extents import extent_of, overlap_of
 from .shape.geometry import checked_outline
-from .teaching.outlining import checked_box, outline_from_box
+from .teaching.gesture import checked_box
+from .teaching.outlining import outline_from_box
 
 if TYPE_CHECKING:
     from .tracker import Tracker

@@ -37,7 +37,7 @@ def foreground_odds(pixels: np.ndarray, margin: int, cut: np.ndarray, ring: np.n
 
     `cut` and `ring` are the regions (H, W) that the graph cut and the path of edges gave, as 0 or 1.
     """
-    lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab) * np.float32([1, CHROMA, CHROMA])
+    lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab) * np.array([1, CHROMA, CHROMA], np.float32)
     inside = np.pad(np.ones((len(pixels) - 2 * margin,) * 2, bool), margin)
     down, across = (np.linalg.norm(np.diff(lab, axis=axis), axis=2) for axis in (0, 1))
     usual = float(np.median(down) + np.median(across)) / 2
@@ -54,7 +54,7 @@ def foreground_odds(pixels: np.ndarray, margin: int, cut: np.ndarray, ring: np.n
     odds = np.full(inside.shape, -SURE, np.float32)
     odds[inside] = BIAS + CUT_WEIGHT * cut[inside] + RING_WEIGHT * ring[inside]
     for weight, shares in ((BOX_WEIGHT, inside), (WALL_WEIGHT, walled)):
-        sides = np.float32([shares[sampled].ravel(), 1.0 - shares[sampled].ravel()])
+        sides = np.array([shares[sampled].ravel(), 1.0 - shares[sampled].ravel()], np.float32)
         front, back = (sides / sides.sum(axis=1, keepdims=True)) @ kernel.T + RARE
         odds[inside] += weight * np.clip(np.log(front / back), -SURE, SURE)
     edge = 2 * usual**2 + 4

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from condensation_ros.core import outline_from_box, outline_from_point
+from condensation_ros.core import Gesture, candidates, outline_from_box, outline_from_point
 from condensation_ros.core.shape.geometry import area, outline_error
+from condensation_ros.core.teaching.paths import untangled
 from condensation_ros.media.scenes import make_scene
 
 
@@ -60,6 +61,47 @@ def test_a_rim_is_found_though_its_inside_looks_like_its_outside():
     image = cv2.circle(np.full((200, 240), 120, np.uint8), (110, 100), 50, 220, 2, cv2.LINE_AA)
     radii = np.linalg.norm(outline_from_box(image, (54, 44, 113, 113)) - (110, 100), axis=1)
     assert np.abs(radii - 50).max() < 3
+
+
+def test_a_body_of_several_colours_keeps_its_limbs_and_not_the_ground_between_them():
+    rng = np.random.default_rng(0)
+    image = cv2.blur(rng.integers((30, 90, 30), (110, 200, 110), (240, 320, 3)).astype(np.uint8), (3, 3))
+    body = np.zeros(image.shape[:2], np.uint8)
+    for end, colour in [((90, 60), (220, 220, 220)), ((235, 80), (40, 40, 200)), ((120, 210), (90, 20, 20))]:
+        cv2.line(image, (160, 110), end, colour, 16)
+        cv2.line(body, (160, 110), end, 1, 16)
+    cv2.line(body, (160, 110), (200, 215), 1, 3)  # A limb that cannot be seen still widens the box.
+    x, y, width, height = box = cv2.boundingRect(body)
+    outline = outline_from_box(image, box)
+    region = cv2.fillPoly(np.zeros_like(body), [outline.round().astype(np.int32)], 1)
+    assert (region & body).sum() / (region | body).sum() > 0.7
+    assert np.abs([*outline.min(axis=0) - (x, y), *outline.max(axis=0) - (x + width, y + height)]).max() < 8
+
+
+def test_a_click_on_a_patterned_grey_object_leaves_out_its_soft_shadow():
+    shadow = cv2.GaussianBlur(cv2.circle(np.zeros((480, 640)), (270, 275), 32, 90, cv2.FILLED), (0, 0), 12)
+    image = (170 - shadow).astype(np.uint8)
+    pattern = np.random.default_rng(0).integers(40, 130, (10, 10), np.uint8)
+    image[190:300, 270:380] = cv2.resize(pattern, (110, 110), interpolation=cv2.INTER_NEAREST)
+    square = np.array([(270, 190), (380, 190), (380, 300), (270, 300)]) - 0.5
+    assert outline_error(outline_from_point(image, (325, 245)), square) < 1.5
+
+
+def test_an_outline_is_doubted_only_if_it_hardly_stands_out():
+    image, truth = first_frame("plain")
+    clutter = cv2.blur(np.random.default_rng(0).integers(0, 255, image.shape, np.uint8), (7, 7))
+    for gesture in (Gesture(box_of(truth)), Gesture(inside=[truth.mean(axis=0)])):
+        assert not candidates(image, gesture)[0].doubt
+        assert "hardly stands out" in candidates(clutter, gesture)[0].doubt
+
+
+def test_untangling_keeps_every_point_and_leaves_no_crossing():
+    points = np.random.default_rng(0).uniform(0, 100, (30, 2))
+    outline = untangled(points)
+    assert sorted(map(tuple, outline)) == sorted(map(tuple, points))
+    # Only where no loop winds backward or twice does the shoelace formula give the area that is filled.
+    filled = cv2.fillPoly(np.zeros((2000, 2000), np.uint8), [(20 * outline).astype(np.int32)], 1).sum() / 400
+    assert area(outline) == pytest.approx(filled, rel=0.02)
 
 
 def test_a_box_with_nothing_in_it_gives_its_ellipse():
