@@ -18,6 +18,9 @@ setup(
     package_data={"condensation_ros.definitions": ["*.msg"]},
     python_requires=">=3.10",
     install_requires=["matplotlib", "numpy>=1.21", "opencv-python>=4.5", "PyYAML", "tqdm"],
-    extras_require={"bags": ["mcap", "rosbags>=0.11"]},
+    extras_require={
+        "bags": ["mcap", "rosbags>=0.11"],
+        "learned": ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "torch", "transformers>=5"],
+    },
     entry_points={"console_scripts": ["condensation = condensation_ros.cli.main:main"]},
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "condensation_ros"
-LAYERS = ["core", "media", "ros", "cli"]
+LAYERS = ["core", "media", "learned", "ros", "cli"]
 
 
 def imports(layer):
