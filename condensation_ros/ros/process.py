@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+FAST_DDS_2 = ("humble", "iron", "jazzy")
 SHARED_MEMORY_NEEDED = 128 * 2**20  # Our profile's segment is 32 MB, and other processes need theirs.
 MIXED_LIST = "Sequence should be of same type"  # rcl's words for [10, 20.5]
 
@@ -32,11 +33,13 @@ def prepare() -> None:
 
 def use_dds_profile() -> None:
     room = shutil.disk_usage("/dev/shm").free if Path("/dev/shm").is_dir() else 0
-    if profile := dds_profile({**os.environ, "ROS_DISTRO": _distro()}, room):
+    distro = _distro()
+    if profile := dds_profile({**os.environ, "ROS_DISTRO": distro}, room):
         from ament_index_python import get_package_share_directory
 
         path = Path(get_package_share_directory("condensation_ros"), "config", profile)
-        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(path)))
+        # Fast DDS 3 renamed the variable, and warns of the old name.
+        os.environ[PROFILE_VARIABLES[distro not in FAST_DDS_2]] = str(path)
 
 
 def dds_profile(environment: Mapping[str, str], room: int) -> str | None:
@@ -65,7 +68,7 @@ def _distro() -> str:
     try:
         major = int(importlib.metadata.version("rclpy").partition(".")[0])
     except importlib.metadata.PackageNotFoundError:
-        return ""
+        return "jazzy"
     return "humble" if major <= 3 else "jazzy" if major <= 7 else "kilted"
 
 
