@@ -1,4 +1,7 @@
-"""Whether a video file holds all that its container announces. OpenCV ends a cut one as it ends a whole one."""
+"""Whether a video file holds all that its container announces.
+
+OpenCV ends a cut video as it ends a whole one, and the number of frames that it states is often only a guess.
+"""
 
 from __future__ import annotations
 
@@ -9,18 +12,12 @@ from typing import BinaryIO
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 
 
-def counts_its_frames(path: Path) -> bool:
-    """Only an AVI's stated length is exact. Matroska's is a guess, and MP4's includes frames that an edit hides."""
-    with path.open("rb") as file:
-        return file.read(4) == b"RIFF"
-
-
 def is_cut_short(path: Path) -> bool:
-    """Whether a Matroska or MP4 file ends inside one of its outermost elements."""
+    """Whether an AVI, Matroska or MP4 file ends inside one of its outermost elements."""
     size = path.stat().st_size
     with path.open("rb") as file:
         start = file.read(8)
-        length_of = _element if start[:4] == _MATROSKA else _box if start[4:] == b"ftyp" else None
+        length_of = _box if start[4:] == b"ftyp" else {b"RIFF": _chunk, _MATROSKA: _element}.get(start[:4])
         at = 0
         while length_of and at + 16 <= size:
             file.seek(at)
@@ -28,6 +25,12 @@ def is_cut_short(path: Path) -> bool:
                 return False
             at += length
     return at > size
+
+
+def _chunk(file: BinaryIO) -> int:
+    """Return the length of an AVI's part; 0 if it was written to a pipe, which leaves it unstated."""
+    kind, length = struct.unpack("<4sI", file.read(8))
+    return 8 + length if kind == b"RIFF" and length < 2**32 - 1 else 0
 
 
 def _box(file: BinaryIO) -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from .containers import counts_its_frames, is_cut_short
+from .containers import is_cut_short
 from .files import FilePath
 from .images import IMAGE_SUFFIXES, list_images, read_frame
 from .levels import Exposure
@@ -74,7 +74,7 @@ def read_video(path: FilePath, rate: float | None = None) -> Video:
         return Video(shots, steady, len(files), files)
     # An absolute path keeps FFmpeg from taking a name such as "12:30.mp4" for a URL.
     capture = cv2.VideoCapture(str(source.resolve()), cv2.CAP_FFMPEG)
-    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # Phones store the sensor's view, and how to turn it upright.
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)  # Releases differ in whether they turn a frame, and which way.
     if not capture.grab():
         raise ValueError(f"{path} is not a video that OpenCV can read, or has no frames")
     return _VideoFile(capture, source, rate)
@@ -92,9 +92,9 @@ class _VideoFile(Video):
         try:
             start = capture.get(cv2.CAP_PROP_POS_MSEC)
             found, image = capture.retrieve()
-            count, stamp = 0, 0.0
+            count, stamp, turn = 0, 0.0, _turn(capture)
             while found:
-                yield Shot(round(count / rate if rate else stamp, 9), functools.partial(np.asarray, image))
+                yield Shot(round(count / rate if rate else stamp, 9), functools.partial(_turned, image, turn))
                 found, image = capture.read()
                 stated = (capture.get(cv2.CAP_PROP_POS_MSEC) - start) / 1000
                 count, stamp = count + 1, stated if found and stated > stamp else stamp + self._period
@@ -107,10 +107,22 @@ class _VideoFile(Video):
         (path,) = self.files
         if not path.is_file():  # A pipe or a device cannot be read again.
             return
-        if is_cut_short(path) or (reached < self.length and counts_its_frames(path)):
+        if is_cut_short(path):
             self.damage = f"{path} is cut short: it ends after {count} frames"
         elif reached < WHOLE * self.length - 1:
             self.doubt = f"{path} claims {self.length} frames, but only {count} could be read"
+
+
+def _turn(capture: cv2.VideoCapture) -> int | None:
+    """Return how to turn frames upright. Phones store the sensor's view, and an angle for players to apply."""
+    clockwise = round(capture.get(cv2.CAP_PROP_ORIENTATION_META))
+    if cv2.__version__.startswith("4.6."):  # Ubuntu 24.04's. It alone gives the angle anticlockwise.
+        clockwise = -clockwise
+    return {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}.get(clockwise % 360)
+
+
+def _turned(image: np.ndarray, turn: int | None) -> np.ndarray:
+    return image if turn is None else cv2.rotate(image, turn)
 
 
 class VideoWriter:
