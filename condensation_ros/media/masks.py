@@ -16,8 +16,9 @@ MAX_THIN = 8  # Colours that fill no area. More of them show a soft edge or a lo
 MIN_SOLID = 16  # Pixels of a label that have only their own colour around them.
 LOSSY_SUFFIXES = (".jpg", ".jpeg", ".webp")
 NOISE = 1 / 8  # Of the strongest contrast. In an inexact mask, colours this close are one label.
-# In a photograph, this share of the foreground lies in patches of a shade that is no label's.
-PHOTOGRAPH, PATCH, SHADE = 0.25, 7, 1 / 32
+SHADE = 1 / 32  # Likewise. A colour further than this from every label's is a shade.
+# A photograph has shades in patches, wider than a soft edge, over this share of it or of what is cut out of it.
+PHOTOGRAPH, PATCH, CUT_OUT_PATCH = 0.25, 5, 15
 
 
 def read_mask(path: FilePath) -> np.ndarray:
@@ -47,8 +48,8 @@ def read_labels(path: FilePath) -> np.ndarray:
         raise ValueError(f"{path} has over {MAX_LABELS} labels; a mask marks each object in one flat colour")
     distances = np.array([contrast, *(_apart(colours, colours[label]) for label in labels)])
     shaded = (distances.min(axis=0) > SHADE * contrast.max())[which].astype(np.uint8)
-    patches = cv2.countNonZero(cv2.morphologyEx(shaded, cv2.MORPH_OPEN, np.ones((PATCH, PATCH), np.uint8)))
-    if patches > PHOTOGRAPH * counts[contrast > SHADE * contrast.max()].sum():
+    foreground = counts[contrast > SHADE * contrast.max()].sum()
+    if max(_patches(shaded, PATCH) / shaded.size, _patches(shaded, CUT_OUT_PATCH) / foreground) > PHOTOGRAPH:
         raise ValueError(f"{path} looks like a photograph; a mask marks each object in one flat colour")
     return distances.argmin(axis=0).astype(np.uint8)[which]
 
@@ -95,6 +96,11 @@ def _labels(colours: np.ndarray, counts: np.ndarray, contrast: np.ndarray, solid
         if len(labels) <= MAX_LABELS and (_apart(colours[labels], colours[index]) > noise).all():
             labels.append(index)
     return sorted(labels) or [int(np.argmax(counts * (contrast > contrast.max() / 2)))]
+
+
+def _patches(flags: np.ndarray, side: int) -> int:
+    """Count the flagged pixels that lie in whole squares of this side."""
+    return cv2.countNonZero(cv2.morphologyEx(flags, cv2.MORPH_OPEN, np.ones((side, side), np.uint8)))
 
 
 def _apart(colours: np.ndarray, colour: np.ndarray) -> np.ndarray:

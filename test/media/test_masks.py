@@ -79,7 +79,7 @@ def test_each_label_has_its_own_outline(tmp_path, first, second):
 
 
 def test_a_soft_edge_is_no_label(tmp_path):
-    cv2.imwrite(str(tmp_path / "mask.png"), cv2.GaussianBlur(DISC * 255, (0, 0), 1.5))
+    cv2.imwrite(str(tmp_path / "mask.png"), cv2.GaussianBlur(DISC * 255, (0, 0), 2.5))
     assert np.hypot(*(read_mask_outline(tmp_path / "mask.png") - [30, 25]).T) == pytest.approx(14.5, abs=1)
 
 
