@@ -36,6 +36,7 @@ AGREE, BOX_AGREES = 0.85, 0.7
 SAME_STAMP = 1e-4  # Seconds. Stamps pass through floating point on their way here.
 # Work, in steps of one track through one frame. No further track is started in a frame once it has done this much.
 WORK, START_WORK = 24, 10
+FLOOD, FLOOD_STEPS = 20, 5  # With more detections than this at once, a track catches up in this many long steps.
 TOO_MANY = "more came than can be taken up"
 
 
@@ -99,6 +100,7 @@ class DetectionFeed:
         self._lost_since: dict[int, float] = {}
         self._put_off = _Batch(0.0, [])
         self._work = 0
+        self._flooded = False
 
     def offer(self, detections: Sequence[Detection]) -> int:
         """Queue detections, the most certain first, and return how many this pushes out of the queue.
@@ -128,6 +130,7 @@ class DetectionFeed:
         batches = [self._put_off, *(_Batch(at, due[at]) for at in sorted(due))]
         batches = [batch for batch in batches if batch.detections]
         self.outcomes, self._work = [], 0
+        self._flooded = sum(len(batch.detections) for batch in batches) > FLOOD
         for batch in batches:
             # The newest result has a share of its own, so that older ones cannot starve it.
             self.outcomes += self._take(batch, max(WORK, self._work + 1) if batch is batches[-1] else WORK)
@@ -260,10 +263,11 @@ class DetectionFeed:
                 if alike and other not in self._lost_since and overlap_of(extent, place) >= AGREE:
                     raise ValueError(f"track {other} already follows that object")
             displaced = self._displaced(frame.stamp)
+        stride = max(math.ceil(len(later) / FLOOD_STEPS), 1) if self._flooded else 1
         self._work += START_WORK + len(later)
         outline = detection.outline if detection.box is None else outline_from_box(frame.picture, detection.box)
         assert outline is not None
-        since = [(each.picture, each.stamp) for each in later]
+        since = [(each.picture, each.stamp) for each in later[::-stride][::-1]]
         new = self.tracker.add(frame.picture, outline, frame.stamp, since=since, replace=key)
         if displaced is not None:
             self._end(displaced)
