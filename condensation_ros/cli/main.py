@@ -16,6 +16,7 @@ COMMANDS = {
     "select": "mark a target on a frame, and save it or send it to the node",
     "learn": "learn a target's shape and motion from tracks or masks",
     "evaluate": "score a track against masks, boxes or a stored track",
+    "models": "fetch the pretrained models, for the pip extra `learned`",
 }
 
 

@@ -7,8 +7,10 @@ import dataclasses
 import itertools
 import math
 import os
+import sys
 from typing import Any
 
+from ..core import Segmenter
 from ..core.parameters import updated
 from ..media.numbers import parse_numbers, read_rows
 from ..ros.settings import Settings, TargetSettings, load_settings
@@ -33,6 +35,8 @@ def add_target_options(parser: argparse.ArgumentParser, title: str) -> argparse.
         ("--outline", "POINTS", "x0,y0,x1,y1,... or a text file with x,y on each line"),
     ]:
         group.add_argument(flag, action=_Place, metavar=value, help=text)
+    text = "outline a box or a point with SAM 2, which takes seconds; see `condensation models --help`"
+    group.add_argument("--segmenter", action="store_true", help=text)
     group.add_argument("--open", action="store_true", help="the outline is a curve whose ends do not join")
     size = group.add_mutually_exclusive_group()
     size.add_argument("--width", type=float, metavar="METRES", help="the real width of a flat target seen face-on")
@@ -86,6 +90,15 @@ def given_targets(args: argparse.Namespace, base: TargetSettings) -> list[Target
         nowhere | (place or {}) | {"file": file or ""} for place, file in itertools.zip_longest(places, args.target)
     ]
     return [dataclasses.replace(base, **changes, **each) for each in named or [{}]]
+
+
+def segmenter_for(args: argparse.Namespace) -> Segmenter | None:
+    if not args.segmenter:
+        return None
+    from ..learned import load_segmenter
+
+    print("Loading the segmenter. It then takes several seconds to outline on a frame.", file=sys.stderr)
+    return load_segmenter()
 
 
 def input_files(args: argparse.Namespace, targets: list[TargetSettings]) -> list[str]:

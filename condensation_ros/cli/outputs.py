@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from ..core import Status
+from ..core import Segmenter, Status
 from ..media.track_file import TrackWriter
 from ..media.video import VideoWriter
 from ..ros.pipeline import Pipeline, Result
@@ -103,9 +103,11 @@ class Outputs(contextlib.ExitStack):
         self._signal = number
 
 
-def pipeline_for(settings: Settings, targets: list[TargetSettings]) -> Pipeline:
+def pipeline_for(settings: Settings, targets: list[TargetSettings], segmenter: Segmenter | None) -> Pipeline:
     """Return a pipeline that reports on the terminal. A refusal is left out, as it ends the run as an error."""
     # No detection comes late here, and frames that are freed at once leave their memory warm for the next.
     settings = dataclasses.replace(settings, detections=dataclasses.replace(settings.detections, history=0))
-    pipeline: Pipeline = Pipeline(settings, targets, lambda text: None if text == pipeline.refusal else say(text), say)
+    pipeline: Pipeline = Pipeline(
+        settings, targets, lambda text: None if text == pipeline.refusal else say(text), say, segmenter
+    )
     return pipeline

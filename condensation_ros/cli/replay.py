@@ -18,7 +18,7 @@ from ..media.files import check_outputs
 from ..ros.calibration import Lens
 from ..ros.pipeline import Pipeline
 from ..ros.settings import NODE_NAME
-from .options import add_tracking_options, input_files, read_options
+from .options import add_tracking_options, input_files, read_options, segmenter_for
 from .outputs import Outputs, add_output_options, pipeline_for, say
 
 
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     with Bag(args.bag, args.topic) as bag:
         inputs = [args.bag, *bag.files, args.params, *input_files(args, targets)]
         check_outputs([args.out, args.render, args.plot, args.mcap], inputs, args.overwrite)
-        pipeline = pipeline_for(settings, targets)
+        pipeline = pipeline_for(settings, targets, segmenter_for(args))
         pipeline.calibrate(bag.camera_info())
         with Outputs(args, pipeline, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
             recorder = args.mcap and outputs.enter_context(BagWriter(args.mcap, args.node or NODE_NAME, pipeline))

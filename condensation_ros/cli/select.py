@@ -4,6 +4,7 @@ In the window, click the object, drag a box around it, or draw a polygon; correc
 With a place on the command line, no window opens.
 
   condensation select clip.mp4 --out cup.json
+  condensation select clip.mp4 --segmenter --out dog.json
   condensation select run.mcap --start 12.5 --box 210,120,90,140 --width 0.30 --out dock.json
   condensation select --topic /camera/image_raw --send
 """
@@ -22,13 +23,14 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..core import Segmenter
 from ..media.files import check_outputs
 from ..media.target_file import save_target
 from ..media.video import read_video
 from ..ros.decoding import Decoder
-from ..ros.pipeline import Pipeline
 from ..ros.settings import NODE_NAME, Settings, TargetSettings
-from .options import PLACE_FLAGS, add_target_options, given_targets, input_files, seconds
+from .options import PLACE_FLAGS, add_target_options, given_targets, input_files, seconds, segmenter_for
+from .outputs import pipeline_for
 from .select_editor import Editor
 
 WINDOW = "condensation select"
@@ -53,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     given, *others = given_targets(args, TargetSettings())
     _check(args, given, others)
+    segmenter = segmenter_for(args)
     with contextlib.ExitStack() as stack:
         if args.send or not args.source:
             from ..ros.remote import Remote  # It needs ROS, and says so.
@@ -62,11 +65,11 @@ def run(args: argparse.Namespace) -> int:
         if (frame := next(frames, None)) is None:
             raise ValueError(f"{args.source} has no frame at or after {args.start:g} s")
         if not given.places:
-            if (marked := _mark(frame, frames, given.closed)) is None:
+            if (marked := _mark(frame, frames, given.closed, segmenter)) is None:
                 print("Cancelled: nothing was saved.", file=sys.stderr)
                 return 1
             frame, given = marked[0], dataclasses.replace(given, outline=tuple(marked[1].ravel()))
-        pipeline = Pipeline(Settings(), [given])
+        pipeline = pipeline_for(Settings(), [given], segmenter)
         pipeline.calibrate(frame[1])
         result = pipeline.track(frame[0], 0.0)
         if pipeline.refusal:
@@ -116,9 +119,9 @@ def _live(remote: Any) -> Frames:
         yield Decoder().decode(message).bgr(), info
 
 
-def _mark(frame: Any, later: Frames, closed: bool) -> tuple[Any, np.ndarray] | None:
+def _mark(frame: Any, later: Frames, closed: bool, segmenter: Segmenter | None) -> tuple[Any, np.ndarray] | None:
     """Return the frame that the user settled on and its outline, or None if they cancelled."""
-    editor = Editor(frame[0], closed)
+    editor = Editor(frame[0], closed, segmenter)
     try:
         cv2.namedWindow(WINDOW, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
     except cv2.error:
@@ -131,10 +134,10 @@ def _mark(frame: Any, later: Frames, closed: bool) -> tuple[Any, np.ndarray] | N
             # Qt tells of a closed window by its visibility, and GTK by having no properties left.
             if code == ESCAPE or not cv2.getWindowProperty(WINDOW, cv2.WND_PROP_VISIBLE) or _is_gone():
                 return None
-            key = chr(code).lower().replace("\r", "\n") if code > 0 else ""
+            key = chr(code).lower().replace("\r", "\n") if not editor.is_busy() and code > 0 else ""
             if key == "n":
                 frame = next(later, frame)
-                editor = Editor(frame[0], closed)
+                editor = Editor(frame[0], closed, segmenter)
             elif key and editor.key(key) and editor.outline is not None:
                 return frame, editor.outline
     finally:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from ..core import Status, outline_from_box, outline_from_point
+from ..core import Candidate, Gesture, Segmenter, Status, candidates
 from ..core.shape.geometry import arc_lengths, checked_outline, resample
-from ..media.drawing import INK, STATUS_COLOURS, draw_banner, draw_outline
+from ..media.drawing import INK, STATUS_COLOURS, Colour, draw_banner, draw_outline
 from .select_snap import snapped
 
-VIEW = (960, 640)  # The part of the window that shows the image. With the banner, it fits a 768-line screen.
-BANNER = 90  # pixels above it
+VIEW = (960, 604)  # The part of the window that shows the image. With the banner, it fits a 768-line screen.
+BANNER = 126  # pixels above it
 # These three are pixels of the window, so that they mean the same to the hand at any zoom.
 CLICK = 4  # A shorter drag is a click.
 GRIP = 8  # How close to the outline, or to a polygon's first corner, counts as on it.
@@ -19,24 +23,42 @@ SNAP_REACH = 8
 POINTS = 400  # An outline is given this many before it is reshaped.
 OUTLINE, GESTURE, WARNING = (STATUS_COLOURS[status] for status in (Status.TRACKING, Status.COASTING, Status.LOST))
 
+_WORKER = ThreadPoolExecutor(1)
+
 _ASK = "Click the object, or drag a box around it"
 _ASK_KEYS = "P: draw a polygon.   Z: zoom at the pointer.   N: next frame.   Esc: cancel."
+_WAIT_KEYS = "The first gesture on a frame takes several seconds, and later ones are quick.   Esc: cancel."
 _DRAW = "Click each corner in turn"
 _DRAW_KEYS = "Enter, or a click on the first corner: finish.   U: undo a corner.   Z: zoom.   Esc: cancel."
 _CHECK = "Correct the outline, or press Enter to accept it"
 _CHECK_KEYS = (
     "Drag it: pull.   Right-drag: redraw a stretch.   Click, box or P: anew.   U: undo.   Z: zoom.   Esc: cancel."
 )
+_REFINE_KEYS = (
+    "Click: add a part.   Right-click: remove one.   Drag it: pull.   Right-drag: redraw a stretch.   "
+    "Box, P or X: anew.   U: undo.   Z: zoom.   Esc: cancel."
+)
+
+
+class _Step(NamedTuple):
+    """An outline, among the others that its gesture may mean. One that was drawn or reshaped has no gesture."""
+
+    options: list[Candidate]
+    gesture: Gesture | None = None
+    shown: int = 0
 
 
 class Editor:
     """Mouse positions are pixels of the window; all that it keeps is in pixels of the image."""
 
-    def __init__(self, image: np.ndarray, closed: bool) -> None:
+    def __init__(self, image: np.ndarray, closed: bool, segmenter: Segmenter | None = None) -> None:
         self.image = image
         self.closed = closed
         self._size = np.array(image.shape[1::-1])
-        self._history: list[np.ndarray] = []  # The outline, after those that undo brings back.
+        self._segmenter = segmenter
+        self._job: Future[_Step] | None = None  # The segmenter works in a thread, so that the window stays alive.
+        self._began = 0.0
+        self._history: list[_Step | None] = [None]  # The present step, after those that undo brings back.
         self._corners: list[np.ndarray] | None = None if closed else []  # of the polygon being drawn
         self._stroke: list[np.ndarray] = []  # the mouse's path since a button went down
         self._redrawing = False
@@ -47,13 +69,25 @@ class Editor:
 
     @property
     def outline(self) -> np.ndarray | None:
-        return self._history[-1] if self._history and self._corners is None else None
+        return step.options[step.shown].outline if (step := self._step) else None
+
+    def is_busy(self, patience: float = 0.0) -> bool:
+        """Tell whether the segmenter is still at work after so many seconds. If it has ended, take its answer."""
+        if self._job and wait([self._job], patience).done:
+            job, self._job = self._job, None
+            try:
+                self._history.append(job.result())
+            except ValueError as error:
+                self._complaint = str(error)
+        return self._job is not None
 
     def to_window(self, points: np.ndarray) -> np.ndarray:
         return points * self._scale + self._shift
 
     def mouse(self, event: int, x: int, y: int, *_: object) -> None:
         """Take an OpenCV mouse event."""
+        if self.is_busy():
+            return
         self._pointer = np.clip((np.array([x, y]) - self._shift) / self._scale, 0, self._size - 1)
         if event in (cv2.EVENT_LBUTTONDOWN, cv2.EVENT_RBUTTONDOWN):
             self._stroke, self._redrawing = [self._pointer], event == cv2.EVENT_RBUTTONDOWN
@@ -78,7 +112,11 @@ class Editor:
         elif key == "u" and self._corners is not None:
             self._corners = self._corners[:-1] if self._corners else None
         elif key == "u":
-            del self._history[-1:]
+            self._history = self._history[:-1] or [None]
+        elif key == "x" and self._step:
+            self._history.append(None)
+        elif key == "c" and (step := self._step):
+            self._history[-1] = step._replace(shown=(step.shown + 1) % len(step.options))
         elif key == "z" and self._scale > self._whole:
             self._look_at((self._size - 1) / 2, self._whole)
         elif key == "z" and self.outline is not None:
@@ -107,13 +145,41 @@ class Editor:
             draw_outline(canvas, self.to_window(outline), self.closed, OUTLINE, 1)
         if path is not None:
             draw_outline(canvas, self.to_window(path), False, GESTURE, 1)
-        drawing = self._corners is not None
-        title, keys = (
-            (_DRAW, _DRAW_KEYS) if drawing else (_ASK, _ASK_KEYS) if outline is None else (_CHECK, _CHECK_KEYS)
-        )
+        if gesture := self._refinable:
+            for points, marker, colour in (
+                (gesture.inside, cv2.MARKER_CROSS, OUTLINE),
+                (gesture.outside, cv2.MARKER_TILTED_CROSS, WARNING),
+            ):
+                for point in points:
+                    cv2.drawMarker(canvas, self.to_window(np.array(point)).astype(int).tolist(), colour, marker, 12, 2)
+        title, colour, keys = self.banner()
         canvas[:BANNER] = 0
-        draw_banner(canvas, [(self._complaint, WARNING) if self._complaint else (title, INK)], keys)
+        draw_banner(canvas, [(self._complaint, WARNING) if self._complaint else (title, colour)], keys)
         return canvas
+
+    def banner(self) -> tuple[str, Colour, str]:
+        """Return what the user is asked or told, its colour, and the keys that work now."""
+        if self._job:
+            return f"Outlining: {time.monotonic() - self._began:.1f} s", GESTURE, _WAIT_KEYS
+        if self._corners is not None:
+            return _DRAW, INK, _DRAW_KEYS
+        if not (step := self._step):
+            return _ASK, INK, _ASK_KEYS
+        keys = _REFINE_KEYS if self._refinable else _CHECK_KEYS
+        if len(step.options) > 1:
+            keys = f"C: another outline ({step.shown + 1} of {len(step.options)}).   {keys}"
+        if doubt := step.options[step.shown].doubt:
+            return f"Check this outline: {doubt}. Enter accepts it", GESTURE, keys
+        return _CHECK, INK, keys
+
+    @property
+    def _step(self) -> _Step | None:
+        return self._history[-1] if self._corners is None else None
+
+    @property
+    def _refinable(self) -> Gesture | None:
+        """The gesture that a click would add to."""
+        return self._step.gesture if self._step and self._segmenter else None
 
     def _look_at(self, centre: np.ndarray, scale: float) -> None:
         self._scale = scale
@@ -139,6 +205,9 @@ class Editor:
                 self._end_polygon()
             elif not self._corners or self._apart(self._corners[-1], end) >= CLICK:
                 self._corners.append(end)
+        elif is_click and (gesture := self._refinable):
+            inside, outside = ([], [start]) if self._redrawing else ([start], [])
+            self._interpret(Gesture(gesture.box, [*gesture.inside, *inside], [*gesture.outside, *outside]))
         elif self._redrawing or self._grips(start):
             if self.outline is not None and not is_click:
                 pulled = _pulled(self.outline, self.closed, start, end, 3 * GRIP / self._scale)
@@ -146,22 +215,33 @@ class Editor:
         elif not self.closed:
             raise ValueError("An open curve is drawn: press P")
         elif is_click:
-            self._keep(outline_from_point(self.image, tuple(start)))
+            self._interpret(Gesture(inside=[start]))
         else:
             low, high = np.sort([start, end], axis=0).round().astype(int)
-            self._keep(outline_from_box(self.image, (*low, *(high - low + 1))))
+            self._interpret(Gesture((*low, *(high - low + 1))))
+
+    def _interpret(self, gesture: Gesture) -> None:
+        def step() -> _Step:
+            return _Step(candidates(self.image, gesture, self._segmenter), gesture)
+
+        if self._segmenter:
+            self._job, self._began = _WORKER.submit(step), time.monotonic()
+        else:
+            self._history.append(step())
 
     def _end_polygon(self) -> None:
         try:
-            self._keep(np.array(self._corners))
+            drawn = self._keep(np.array(self._corners))
             self._corners = None
             # Kept as a step of its own, so that undo gives the polygon as drawn.
-            self._keep(snapped(self.image, self._history[-1], self.closed, max(2.0, SNAP_REACH / self._scale)))
+            self._keep(snapped(self.image, drawn, self.closed, max(2.0, SNAP_REACH / self._scale)))
         except ValueError as error:
             self._complaint = str(error)
 
-    def _keep(self, outline: np.ndarray) -> None:
-        self._history.append(checked_outline(outline, self.closed))
+    def _keep(self, outline: np.ndarray) -> np.ndarray:
+        outline = checked_outline(outline, self.closed)
+        self._history.append(_Step([Candidate(outline)]))
+        return outline
 
 
 def _pulled(outline: np.ndarray, closed: bool, start: np.ndarray, end: np.ndarray, least: float) -> np.ndarray:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ..media.files import check_outputs
 from ..media.video import read_video
-from .options import add_tracking_options, input_files, read_options
+from .options import add_tracking_options, input_files, read_options, segmenter_for
 from .outputs import Outputs, add_output_options, pipeline_for, say
 
 
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     video = read_video(args.video, args.rate)
     inputs = [args.video, *video.files, args.params, *input_files(args, targets)]
     check_outputs([args.out, args.render, args.plot], inputs, args.overwrite)
-    pipeline = pipeline_for(settings, targets)
+    pipeline = pipeline_for(settings, targets, segmenter_for(args))
     end = math.inf if args.end is None else args.end
     total = video.length if args.end is None else min(video.length, math.ceil(args.end * video.rate))
     with Outputs(args, pipeline, Path(args.video).name, lambda: video.rate) as outputs:

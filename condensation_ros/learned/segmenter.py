@@ -28,23 +28,33 @@ class Sam2:
         self, image: np.ndarray, box: np.ndarray | None, points: np.ndarray, inside: np.ndarray
     ) -> list[tuple[np.ndarray, float]]:
         scale = SIDE / np.array(image.shape[1::-1])
-        tensor, prompts = self._torch.tensor, {}
-        if box is not None:
-            prompts["input_boxes"] = tensor(((box + 0.5) * scale - 0.5).reshape(1, 1, 4)).float()
-        if len(points):
-            prompts["input_points"] = tensor((points + 0.5) * scale - 0.5).float()[None, None]
-            prompts["input_labels"] = tensor(inside).long()[None, None]
-        # A lone click may mean a part or the whole, and has three answers. Other gestures also have a decisive one.
-        modes = [True] if box is None and len(points) == 1 else [False, True]
+        corners, places = (None if box is None else (box + 0.5) * scale - 0.5), (points + 0.5) * scale - 0.5
         with self._torch.inference_mode():
             if not np.array_equal(image, self._image):
                 self._embeddings, self._image = self._encode(image), image.copy()
-            answers = [
-                self._model(image_embeddings=self._embeddings, multimask_output=mode, **prompts) for mode in modes
-            ]
+            # Each click corrects the mask of those before it. All at once, one click can change distant parts.
+            masks: list[tuple[np.ndarray, float]] = []
+            for count in range(box is None, len(points) + 1):
+                before = max(masks, key=lambda mask: mask[1])[0] if masks else None
+                masks = self._decode(corners, places[:count], inside[:count], before)
+        return masks
+
+    def _decode(
+        self, box: np.ndarray | None, points: np.ndarray, inside: np.ndarray, before: np.ndarray | None
+    ) -> list[tuple[np.ndarray, float]]:
+        tensor, prompts = self._torch.tensor, {"image_embeddings": self._embeddings}
+        if box is not None:
+            prompts["input_boxes"] = tensor(box).float().reshape(1, 1, 4)
+        if len(points):
+            prompts["input_points"] = tensor(points).float()[None, None]
+            prompts["input_labels"] = tensor(inside).long()[None, None]
+        if before is not None:
+            prompts["input_masks"] = tensor(before)[None, None]
+        # A lone click may mean a part or the whole, and has three answers. Other gestures also have a decisive one.
+        modes = [True] if box is None and len(points) == 1 else [False, True]
         return [
             (odds.numpy(), float(quality))
-            for answer in answers
+            for answer in (self._model(multimask_output=mode, **prompts) for mode in modes)
             for odds, quality in zip(answer.pred_masks[0, 0], answer.iou_scores[0, 0])
         ]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Estimate, Picture, Status, Target, Tracker
+from ..core import Estimate, Gesture, Picture, Segmenter, Status, Target, Tracker, candidates
 from ..core.detections import TOO_MANY, Detection, DetectionFeed
 from ..core.pose.camera import Camera
 from ..core.pose.flat import metric_outline
@@ -58,6 +58,7 @@ class Pipeline:
         targets: Sequence[TargetSettings] | None = None,
         report: Callable[[str], None] = lambda text: None,
         inform: Callable[[str], None] = lambda text: None,
+        segmenter: Segmenter | None = None,
     ) -> None:
         self.settings = settings
         self.frames = self.bad = 0  # tracked, and skipped as unreadable
@@ -65,6 +66,7 @@ class Pipeline:
         self.refusal = self.last_bad = ""
         self.has_detector = settings.detections.subscribe
         self._report = report
+        self._segmenter = segmenter
         self._reported: dict[str, int] = {}
         self._first = [request for given in targets or [settings.target] for request in requests(given)]
         self._decoder = Decoder()
@@ -237,10 +239,17 @@ class Pipeline:
         self._locators = {}
 
     def _start(self, request: Request, frames: Sequence[tuple[Picture, float]]) -> int:
-        target_id = request.start(self.tracker, frames)
+        target_id = request.start(self.tracker, frames, self._interpret)
         self._requests[target_id], self._taught[target_id] = request, self.tracker.target(target_id)
         self._feed.classes[target_id] = request.given.label
         return target_id
+
+    def _interpret(self, picture: Picture, gesture: Gesture) -> np.ndarray:
+        best = candidates(picture, gesture, self._segmenter)[0]
+        if best.doubt:
+            x, y = best.outline.mean(axis=0)
+            self._report(f"Check the outline round ({x:.0f}, {y:.0f}), as {best.doubt}.")
+        return best.outline
 
     def _metric(self, target_id: int, camera: Camera | None) -> np.ndarray | None:
         request = self._requests.get(target_id)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core import Picture, Target, Tracker, outline_from_box, outline_from_point
+from ..core import Gesture, Picture, Target, Tracker
 from ..core.pose.flat import PoseSolver
 from ..core.shape.geometry import checked_outline
 from ..media.files import expanded, in_numeric_order
 from ..media.masks import read_mask_outlines
 from ..media.target_file import load_target
 from .settings import TargetSettings
+
+Interpreter = Callable[[Picture, Gesture], np.ndarray]  # Gives the outline that a gesture means.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,24 +34,24 @@ class Request:
             return _pairs(self.given.metric, "metric outline")
         return self.saved.metric if self.saved and not self.given.width else None
 
-    def start(self, tracker: Tracker, frames: Sequence[tuple[Picture, float]]) -> int:
+    def start(self, tracker: Tracker, frames: Sequence[tuple[Picture, float]], interpret: Interpreter) -> int:
         """Start on the first frame, and return the id. A saved target with no place needs no frame."""
         if self.saved and not self.given.places:
             return tracker.add_target(self.saved, stamp=frames[-1][1] if frames else 0.0)
         if not frames:
             raise ValueError("no image has arrived yet, so there is nothing to outline")
         (picture, stamp), *later = frames
-        outline = self._outline(picture)
+        outline = self._outline(picture, interpret)
         if self.saved:
             return tracker.add_target(self.saved, picture, outline, stamp, since=later)
         return tracker.add(picture, outline, stamp, self.given.closed, since=later)
 
-    def _outline(self, picture: Picture) -> np.ndarray:
+    def _outline(self, picture: Picture, interpret: Interpreter) -> np.ndarray:
         given = self.given
         if given.box:
-            return outline_from_box(picture, given.box)
+            return interpret(picture, Gesture(given.box))
         if given.point:
-            return outline_from_point(picture, given.point)
+            return interpret(picture, Gesture(inside=[given.point]))
         if given.mask:
             return read_mask_outlines(expanded(given.mask), picture.size)[self.part]
         return _pairs(given.outline, "outline")

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -54,6 +55,49 @@ def test_a_click_a_box_and_a_rough_polygon_each_give_the_outline():
     assert distance_to_curve(np.array([[130, 66]]), editor.outline) < 1
     editor.key("u")
     assert editor.key("\n") and outline_error(editor.outline, true_outline(0)) < 0.8
+
+
+def test_with_a_segmenter_clicks_add_and_remove_parts_and_a_key_cycles():
+    asked, go = [], threading.Event()
+
+    def segmenter(image, box, points, inside):
+        asked.append(inside.tolist())
+        go.wait(30)
+        masks = np.full((2, *image.shape[:2]), -8, np.float32)
+        for mask, radius in zip(masks, (30, 20)):
+            for point, is_in in zip(points.round().astype(int).tolist(), inside):
+                cv2.circle(mask, point, radius, 8 if is_in else -8, cv2.FILLED)
+        return [(masks[0], 0.95), (masks[1], 0.5)]
+
+    def right_end():
+        assert not editor.is_busy(30)
+        return editor.outline[:, 0].max()
+
+    editor = Editor(np.full((200, 300, 3), 90, np.uint8), True, segmenter)
+    drag(editor, (100, 100))
+    drag(editor, (250, 50))
+    assert editor.is_busy() and editor.banner()[0].startswith("Outlining")
+    go.set()
+    assert right_end() == pytest.approx(130, abs=2) and "Check" not in editor.banner()[0]
+    editor.key("c")
+    assert right_end() == pytest.approx(120, abs=2) and "unsure" in editor.banner()[0]
+    drag(editor, (140, 100))
+    assert right_end() == pytest.approx(170, abs=2)
+    for event in (cv2.EVENT_RBUTTONDOWN, cv2.EVENT_RBUTTONUP):
+        editor.mouse(event, *editor.to_window(np.array([175, 100])).astype(int))
+    assert right_end() < 162
+    editor.key("u")
+    assert right_end() == pytest.approx(170, abs=2)
+    editor.key("x")
+    drag(editor, (250, 50))
+    assert right_end() == pytest.approx(280, abs=2)
+    assert asked == [[True], [True, True], [True, True, False], [True]]
+
+
+def test_a_doubtful_outline_is_told(capsys):
+    for box, doubted in [("30,38,86,66", False), ("2,2,24,24", True)]:
+        assert main(["select", "frame.png", "--box", box, "--out", "kite.json", "--overwrite"]) == 0
+        assert ("Check the outline" in capsys.readouterr().err) == doubted
 
 
 def test_a_bags_frame_gives_a_target_with_its_size():

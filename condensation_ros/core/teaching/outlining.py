@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from ..picture import Picture, as_picture
-from ..shape.geometry import area
+from ..shape.geometry import area, outline_error
 from . import plain
 from .closeup import Closeup, stray
 from .gesture import Candidate, Gesture, checked_box, checked_point
 from .segmenting import Segmenter, segmented
 
 CONVEX = 0.96  # Share of its hull that a rim fills.
+ALIKE = 1.0  # Pixels. Nobody would choose between outlines this close.
 
 
 def outline_from_box(
@@ -56,7 +57,11 @@ def candidates(image: np.ndarray | Picture, gesture: Gesture, segmenter: Segment
     if not found:
         x, y = points[0]
         raise ValueError(f"no object stands out at ({x:g}, {y:g}); give a box or an outline")
-    return found
+    return [
+        each
+        for place, each in enumerate(found)
+        if all(outline_error(each.outline, earlier.outline) > ALIKE for earlier in found[:place])
+    ]
 
 
 def _merged(view: Closeup, own: list[Candidate], masks: list[Candidate]) -> list[Candidate]:

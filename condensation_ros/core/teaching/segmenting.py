@@ -13,7 +13,7 @@ from .gesture import Candidate
 from .paths import snap, untangled
 
 SNAP_CELLS = 0.5  # How far an outline may move to an edge, in cells of the mask. Farther, it finds the wrong ones.
-WHOLE_WEIGHT = 0.25  # Of the log of area beside the quality: a click more often means the whole object than a part.
+WHOLE_WEIGHT = 0.25  # Of the log of area, beside quality: a lone click more often means the whole object than a part.
 SURE = 0.9  # The expected overlap under which masks of real objects often need correcting.
 SMALLEST = 16  # Pixels. A smaller mask is a speck.
 
@@ -50,7 +50,7 @@ def segmented(
         reach = max(1.0, SNAP_CELLS * width / odds.shape[1], SNAP_CELLS * height / odds.shape[0])
         outline = untangled(np.clip(snap(picture, _outline(mask), reach), -0.5, last))
         disobeyed = int((mask[rows, columns] != inside).sum())
-        merit = quality - disobeyed + (WHOLE_WEIGHT * np.log(mask.sum()) if box is None else 0)
+        merit = quality - disobeyed + (WHOLE_WEIGHT * np.log(mask.sum()) if box is None and len(points) == 1 else 0)
         doubt = "it goes against a click" if disobeyed else "the segmenter is unsure of it" if quality < SURE else ""
         found.append((merit, Candidate(checked_outline(outline), doubt)))
     return [candidate for _, candidate in sorted(found, key=lambda each: -each[0])]
