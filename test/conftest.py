@@ -22,6 +22,8 @@ settings.load_profile("quick")
 def pytest_runtest_setup(item):
     if item.get_closest_marker("ros") and not all(map(importlib.util.find_spec, ("rclpy", "condensation_ros.msg"))):
         pytest.skip("needs ROS 2 and the built workspace: run scripts/test")
+    if item.get_closest_marker("learned") and item.config.option.markexpr != "learned":
+        pytest.skip("downloads the pretrained models: run scripts/test --learned")
 
 
 @pytest.fixture
