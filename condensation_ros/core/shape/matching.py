@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .geometry import as_complex, as_xy, resample, signed_area
+from .geometry import as_complex, resample, signed_area
 
 FINE = 4  # Places to slide to, between two neighbouring points.
 REACH = 0.1  # How far a point may slide, as a share of the outline's length.
@@ -20,28 +20,31 @@ TURN_COST = 0.02  # Of a nearly symmetric outline's possible turns, this picks t
 DIRECTION_WEIGHT = 0.06  # A difference of one radian in direction counts as this share of the radius in place.
 STRETCH_COST = 0.004  # Likewise for the outline doubling in length between two points.
 ROUNDS = 2
-BATCH = 256  # Outlines slid at once: few enough to stay in the processor's cache.
+BATCH = 128  # Outlines slid at once: few enough to stay in the processor's cache.
 
 
 def match(outlines: Sequence[np.ndarray], count: int, closed: bool) -> np.ndarray:
     """Return `count` corresponding points on each (K, 2) outline, as complex (T, count)."""
-    dense = np.array([as_complex(resample(each, _fine_count(count, closed), closed)) for each in outlines])
-    if closed:
-        dense = np.array([each if signed_area(as_xy(each)) > 0 else each[::-1] for each in dense])
+    # The largest array by far, so it is single precision, changed in place, and never copied whole.
+    dense = np.empty((len(outlines), _fine_count(count, closed)), np.complex64)
+    for index, outline in enumerate(outlines):
+        even = resample(outline, dense.shape[1], closed)
+        dense[index] = as_complex(even if not closed or signed_area(even) > 0 else even[::-1])
     for index in range(1, len(dense)):
         dense[index] = _restarted(dense[index], dense[index - 1], closed)
     # Small errors add up along that chain; the mean shape is a fixed mark.
     for _ in range(ROUNDS):
         mean, _, turns = align(dense)
-        dense = np.array([_restarted(each, turn * mean, closed) for each, turn in zip(dense, turns)])
-    points = dense[:, ::FINE]
+        for index, turn in enumerate(turns):
+            dense[index] = _restarted(dense[index], turn * mean, closed)
+    points = dense[:, ::FINE].astype(complex)
     for _ in range(ROUNDS):
         mean, centres, turns = align(points)
-        aligned = (dense - centres[:, None]) / turns[:, None]
-        places = np.vstack([_slide(aligned[at : at + BATCH], mean, closed) for at in range(0, len(aligned), BATCH)])
-        period = dense.shape[1] if closed else None
-        along = np.arange(dense.shape[1])
-        points = np.array([np.interp(at, along, each, period=period) for at, each in zip(places, dense)])
+        period, along = dense.shape[1] if closed else None, np.arange(dense.shape[1])
+        for start in range(0, len(dense), BATCH):
+            batch = slice(start, start + BATCH)
+            places = _slide((dense[batch] - centres[batch, None]) / turns[batch, None], mean, closed)
+            points[batch] = [np.interp(at, along, each, period=period) for at, each in zip(places, dense[batch])]
     return points
 
 
@@ -52,10 +55,10 @@ def align(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """
     centres = points.mean(axis=1)
     centred = points - centres[:, None]
-    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
-    mean = unit[0]
+    sizes = np.array([np.vdot(each, each).real for each in centred])
+    mean = centred[0]
     for _ in range(8):  # Power iteration: shapes of one object are so alike that it converges at once.
-        mean = (unit @ mean.conj()).conj() @ unit
+        mean = ((centred @ mean.conj()).conj() / sizes) @ centred
         mean /= np.linalg.norm(mean)
     turns = centred @ mean.conj()
     return mean * turns[0], centres, turns / turns[0]
