@@ -207,8 +207,7 @@ class DetectionFeed:
                     batch.detections.append(detection)
                     continue
                 else:
-                    action = "started" if key is None else "corrected"
-                    key = self._apply(detection, extent, key, index, places)
+                    key, action = self._apply(detection, extent, key, index, places)
             except ValueError as error:
                 outcomes[detection] = Outcome(detection, None, str(error))
                 continue
@@ -252,8 +251,8 @@ class DetectionFeed:
 
     def _apply(
         self, detection: Detection, extent: np.ndarray, key: int | None, index: int, places: dict[int, np.ndarray]
-    ) -> int:
-        """Start a track, or restart the one with this key, and return its id."""
+    ) -> tuple[int, str]:
+        """Start a track, or restart the one with this key. Return its id, and the outcome's action."""
         frame, *later = list(self._frames)[index:]
         displaced = None
         if key is None:
@@ -268,7 +267,10 @@ class DetectionFeed:
         outline = detection.outline if detection.box is None else outline_from_box(frame.picture, detection.box)
         assert outline is not None
         since = [(each.picture, each.stamp) for each in later[::-stride][::-1]]
+        before = None if key is None else self._outline(key)
         new = self.tracker.add(frame.picture, outline, frame.stamp, since=since, replace=key)
+        if before is not None and np.array_equal(before, self._outline(new)):
+            return new, "confirmed"  # The tracker kept the old track.
         if displaced is not None:
             self._end(displaced)
             del places[displaced]
@@ -278,7 +280,10 @@ class DetectionFeed:
             each.extents.pop(new, None)
         self._note(self.tracker.estimates())
         frame.extents[new], places[new], self._detected[new] = extent, extent, frame.stamp
-        return new
+        return new, "started" if key is None else "corrected"
+
+    def _outline(self, key: int) -> np.ndarray:
+        return next(each.outline for each in self.tracker.estimates() if each.target_id == key)
 
     def _displaced(self, stamp: float) -> int | None:
         """At the limit, return the track that gives way: one that is lost, or that the detector no longer reports."""

@@ -34,6 +34,19 @@ def test_a_match_corrects_a_track_and_keeps_its_id():
     assert outline_error(first.outline, true_outline(3)) < 1
 
 
+def test_a_correction_that_the_tracker_turns_down_confirms_the_track():
+    feed = DetectionFeed(Tracker())
+    feed.tracker.add(scene(0), true_outline(0))
+    play(feed, range(5))
+    stray = KITE / 2 + true_outline(5).mean(axis=0) + (14, 4)  # Over the kite for one frame, and then gone.
+    feed.update(cv2.fillPoly(scene(5), [stray.astype(np.int32)], (60, 255, 60)), 5 / 30)
+    play(feed, range(6, 15))
+    feed.offer([Detection(5 / 30, outline=stray)])
+    (estimate,) = play(feed, [15])
+    assert [each.action for each in feed.outcomes] == ["confirmed"]
+    assert outline_error(estimate.outline, true_outline(15)) < 1.5
+
+
 def test_detections_too_old_or_past_the_limit_are_dropped_with_the_reason():
     feed = DetectionFeed(Tracker(), DetectionConfig(history=0.2, max_tracks=1))
     play(feed, range(20))
