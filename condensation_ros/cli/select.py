@@ -29,6 +29,7 @@ from ..media.target_file import save_target
 from ..media.video import read_video
 from ..ros.decoding import Decoder
 from ..ros.settings import NODE_NAME, Settings, TargetSettings
+from ..ros.targets import requests
 from .options import PLACE_FLAGS, add_target_options, given_targets, input_files, seconds, segmenter_for
 from .outputs import pipeline_for
 from .select_editor import Editor
@@ -94,6 +95,8 @@ def _check(args: argparse.Namespace, given: TargetSettings, others: list[TargetS
         raise ValueError("give --out TARGET to save the target, or --send to start it in the running node")
     if others:
         raise ValueError("a target file holds one target: give one place")
+    if given.mask and (count := len(requests(given))) > 1:
+        raise ValueError(f"{given.mask} has {count} labels, and a target file holds one target: keep only its label")
     if args.send and given.metric:
         raise ValueError("--send carries no metric outline: save it with --out, and give that file to add_target")
     check_outputs([args.out], [args.source, *input_files(args, [given])], args.overwrite)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from image_messages import as_rclpy
-from recordings import camera_info, scene, true_outline, write_bag
+from recordings import camera_info, scene, true_mask, true_outline, write_bag
 from rig import frames, outline_of
 
 from condensation_ros.cli.main import main
@@ -38,6 +38,12 @@ def test_a_true_shape_that_is_not_the_marked_one_is_told(capsys):
         given = ["--point", "70,70", "--metric", ",".join(map(str, metric.ravel()))]
         assert main(["select", "bag", *given, "--out", "dock.json", "--overwrite"]) == 0
         assert ("gives no pose" in capsys.readouterr().err) == warned
+
+
+def test_a_mask_with_several_labels_is_refused(capsys):
+    cv2.imwrite("labels.png", true_mask(0) // 255 + true_mask(0, 1) // 255 * 2)
+    assert main(["select", "frame.png", "--mask", "labels.png", "--out", "kite.json"]) == 2
+    assert "has 2 labels" in capsys.readouterr().err and not Path("kite.json").exists()
 
 
 def test_a_click_a_box_and_a_rough_polygon_each_give_the_outline():
