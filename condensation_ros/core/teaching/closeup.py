@@ -15,6 +15,7 @@ SIDE, MARGIN = 64, 14  # A box fills this much of the patch, whatever its shape,
 MIN_FILL = 0.15  # Share of its box. Only a thin, slanted object fills less, and that is more often a bad cut.
 # How far an outline's extent may stay from a side of the box, and their centres from each other, as shares of it.
 MAX_GAP, MAX_SHIFT = 0.2, 0.07
+EVEN = 0.4  # A loose box leaves at least this share of its widest gap on every side.
 BEND = 0.02  # Cost of a path stepping one pixel outward or inward between neighbouring rays.
 COLOUR_WEIGHT = 0.15  # Of one pixel's colour on a ray, against a full edge at the ray's end.
 LEVELS = 13  # Of each channel in a colour histogram.
@@ -23,6 +24,7 @@ GROWTH = 0.08  # Of a guess on each side, for a box in which it can be outlined 
 CHORD_ENDS = 96  # Places on an outline where a chord may start or end, about 2 pixels apart.
 CHORD_EDGE, CHORD_GAIN = 0.4, 0.1  # The edge strength that a chord needs nearly all along, and its lead on the stretch.
 SHADING = 2.0  # Pixels of the patch. A change more gradual than this is shading, and no side of an object.
+SHARP_GAIN = 1.5  # Taking the shading away also weakens a sharp edge by about this much.
 SNAP_REACH = 1.5  # Pixels of the patch.
 
 _RADII = np.arange(5, 0.72 * SIDE)
@@ -42,7 +44,7 @@ class Closeup:
         self.origin = corner - 0.5 - (MARGIN - 0.5) * self.step
         self.limits = np.maximum(corner - 1, -0.5), np.minimum(corner + sides, np.array(picture.size) - 0.5)
         self.pixels = patch(picture, self.origin, self.step, SIDE + 2 * MARGIN)
-        self._sharp = 1.5 * (self.pixels - cv2.GaussianBlur(self.pixels.astype(np.float32), (0, 0), SHADING))
+        self._sharp = SHARP_GAIN * (self.pixels - cv2.GaussianBlur(self.pixels.astype(np.float32), (0, 0), SHADING))
         self.bins = _bins(self.pixels)
         slopes = np.array(np.gradient(self.pixels.astype(np.float32), axis=(0, 1)))
         self.usual_edge = float(np.linalg.norm(slopes, axis=3).mean()) + SENSOR_NOISE
@@ -148,9 +150,20 @@ class Closeup:
 
 def stray(outline: np.ndarray) -> float:
     """Return how badly an outline in the patch fills the box. Under 1 is within the limits."""
-    gaps = np.array([outline.min(axis=0) - MARGIN, MARGIN + SIDE - 1 - outline.max(axis=0)]) / SIDE
+    gaps = _gaps(outline)
     stray = max(gaps.max() / MAX_GAP, np.abs(gaps[0] - gaps[1]).max() / 2 / MAX_SHIFT)
     return float(stray) if area(outline) > MIN_FILL * SIDE**2 else np.inf
+
+
+def is_framed(outline: np.ndarray) -> bool:
+    """Tell whether the box is a loose one round an outline in the patch, with like room on every side."""
+    gaps = _gaps(outline)
+    return bool(gaps.min() > EVEN * gaps.max() > 0 and stray(outline) < 1)
+
+
+def _gaps(outline: np.ndarray) -> np.ndarray:
+    """Return the room (2, 2) before and after an outline, in x and y, as shares of the box."""
+    return np.array([outline.min(axis=0) - MARGIN, MARGIN + SIDE - 1 - outline.max(axis=0)]) / SIDE
 
 
 def _bins(colours: np.ndarray) -> np.ndarray:

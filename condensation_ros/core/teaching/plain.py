@@ -1,7 +1,8 @@
 """Outlines from edges and colour alone.
 
 A flood finds an object of one even colour. Otherwise the pixels' odds decide, with the votes of a graph cut and of the
-best closed path of edges. Where one of those two is crisp and says nearly the same, it is the tidier outline.
+best closed path of edges. Where one of those two is crisp and says nearly the same, or lies evenly within a
+loose box, it is the better outline.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..picture import Picture
-from .closeup import ELLIPSE, Closeup, stray
+from .closeup import ELLIPSE, Closeup, is_framed, stray
 from .gesture import Candidate
 from .paths import flood
 
@@ -25,7 +26,7 @@ CLEAR_BOX, CLEAR_CLICK = 0.82, 0.95  # Under this clarity, most outlines of real
 
 
 def in_box(view: Closeup) -> Candidate:
-    outline = _boxed(view)
+    outline = _boxed(view, is_drawn=True)
     return Candidate(view.snapped(outline), _doubt(_clarity(view, outline), CLEAR_BOX))
 
 
@@ -43,12 +44,13 @@ def round_point(picture: Picture, point: np.ndarray) -> list[Candidate]:
     found = []
     for _, guess in sorted(guesses, key=lambda guess: -guess[0])[:REFINED]:
         view = Closeup.round(picture, guess)
-        clarity = _clarity(view, outline := view.straightened(_boxed(view)))
+        clarity = _clarity(view, outline := view.straightened(_boxed(view, is_drawn=False)))
         found.append((_merit(view, outline, point), Candidate(view.snapped(outline), _doubt(clarity, CLEAR_CLICK))))
     return [candidate for _, candidate in sorted(found, key=lambda each: -each[0])]
 
 
-def _boxed(view: Closeup) -> np.ndarray:
+def _boxed(view: Closeup, is_drawn: bool) -> np.ndarray:
+    """A box that was grown round a guess frames that guess by construction, so only a drawn one's room counts."""
     if (flooded := flood(view.pixels)) is not None and stray(flooded) < 1:
         return flooded
     ring = view.ring(PULL)
@@ -56,8 +58,9 @@ def _boxed(view: Closeup) -> np.ndarray:
     region = view.foreground(cut, ring)
     if region is None or view.strength(region) < NOISE:
         return ELLIPSE
-    alike = [each for each in (cut, ring) if each is not None and view.overlap(each, region) > SAME]
-    return max([region, *(each for each in alike if view.strength(each) > CRISP)], key=view.strength)
+    crisp = [each for each in (cut, ring) if each is not None and view.strength(each) > CRISP]
+    fitting = [each for each in crisp if view.overlap(each, region) > SAME or (is_drawn and is_framed(each))]
+    return max([region, *fitting], key=view.strength)
 
 
 def _clarity(view: Closeup, outline: np.ndarray) -> float:

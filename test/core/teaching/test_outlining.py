@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from condensation_ros.core import Gesture, candidates, outline_from_box, outline_from_point
+from condensation_ros.core import Gesture, candidates, outline_from_box, outline_from_mask, outline_from_point
 from condensation_ros.core.shape.geometry import area, outline_error
 from condensation_ros.core.teaching.paths import untangled
 from condensation_ros.media.scenes import make_scene
@@ -76,6 +76,14 @@ def test_a_body_of_several_colours_keeps_its_limbs_and_not_the_ground_between_th
     region = cv2.fillPoly(np.zeros_like(body), [outline.round().astype(np.int32)], 1)
     assert (region & body).sum() / (region | body).sum() > 0.7
     assert np.abs([*outline.min(axis=0) - (x, y), *outline.max(axis=0) - (x + width, y + height)]).max() < 8
+
+
+def test_a_loose_box_round_a_real_rim_takes_no_clutter_along(footage):
+    for clip in ("disc", "garbage-bin", "mark-cup", "mug", "square-bowl", "transparent-cup"):
+        (video,) = (footage / "rigid" / clip).glob("video.*")
+        image = cv2.VideoCapture(str(video)).read()[1]
+        truth = outline_from_mask(cv2.imread(str(video.parent / "masks" / "00000.png"), cv2.IMREAD_GRAYSCALE))
+        assert outline_error(outline_from_box(image, box_of(truth, 0.1)), truth) < 5, clip
 
 
 def test_a_click_on_a_patterned_grey_object_leaves_out_its_soft_shadow():
