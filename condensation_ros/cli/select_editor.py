@@ -11,7 +11,8 @@ import numpy as np
 
 from ..core import Candidate, Gesture, Segmenter, Status, candidates
 from ..core.shape.geometry import arc_lengths, checked_outline, resample
-from ..media.drawing import INK, STATUS_COLOURS, Colour, draw_banner, draw_outline
+from ..media.captions import INK, Captions, Colour
+from ..media.drawing import STATUS_COLOURS, draw_outline
 from .select_snap import snapped
 
 VIEW = (960, 604)  # The part of the window that shows the image. With the banner, it fits a 768-line screen.
@@ -154,7 +155,7 @@ class Editor:
                     cv2.drawMarker(canvas, self.to_window(np.array(point)).astype(int).tolist(), colour, marker, 12, 2)
         title, colour, keys = self.banner()
         canvas[:BANNER] = 0
-        draw_banner(canvas, [(self._complaint, WARNING) if self._complaint else (title, colour)], keys)
+        Captions(canvas).banner([(self._complaint, WARNING) if self._complaint else (title, colour)], keys)
         return canvas
 
     def banner(self) -> tuple[str, Colour, str]:

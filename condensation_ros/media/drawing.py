@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from ..core import Estimate, Status
-
-Colour = tuple[int, int, int]  # BGR
+from ..core import Estimate, Mode, Status
+from ..core.shape.extents import extent_of
+from .captions import INK, SHADOW, Captions, Colour, Phrase, zoom_of
 
 STATUS_COLOURS: dict[Status, Colour] = {
     Status.TRACKING: (200, 255, 30),
@@ -19,40 +18,51 @@ STATUS_COLOURS: dict[Status, Colour] = {
 }
 SAMPLE_COLOUR = (255, 255, 255)
 MODE_COLOUR = (255, 120, 255)
-INK = (245, 245, 245)
-SHADOW = (20, 20, 20)
 SAMPLES = 15  # Enough to show the posterior's spread; more hide the object.
 MIN_MASS = 0.01  # Lighter modes would be labelled 0%.
 MAX_NAMED = 3  # The status line counts targets once there are more.
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
+SMALL = 40  # Pixels of a 640x480 image. A smaller target gets a thin line, and no word is ever written over it.
 _SHIFT = 4  # Lines are placed to a sixteenth of a pixel.
 
 
-def annotate(bgr: np.ndarray, estimates: Sequence[Estimate], message: str = "") -> np.ndarray:
-    """Return a BGR copy of the image with the estimates drawn on it, and a message under the status line."""
+def annotate(
+    bgr: np.ndarray, estimates: Sequence[Estimate], message: str = "", selected: int | None = None
+) -> np.ndarray:
+    """Return a BGR copy of the image with the estimates drawn on it, and a message under the status line.
+
+    The `selected` target gets white corners, and brackets round its id.
+    """
     canvas = cv2.cvtColor(bgr, cv2.COLOR_GRAY2BGR) if bgr.ndim == 2 else bgr.copy()
     zoom = zoom_of(canvas)
+    tags: list[tuple[str, np.ndarray, Colour]] = []
     for estimate in estimates:
         if estimate.status is not Status.LOST:
             _draw_samples(canvas, estimate)
-            for mode in estimate.modes[1:]:
-                if mode.mass >= MIN_MASS:
-                    draw_outline(canvas, mode.outline, estimate.closed, MODE_COLOUR, round(zoom))
-                    _draw_tag(canvas, f"{mode.mass:.0%}", mode.outline, MODE_COLOUR)
-    for estimate in estimates:
-        colour = STATUS_COLOURS[estimate.status]
-        seen = estimate.status is Status.TRACKING
-        draw_outline(canvas, estimate.outline, estimate.closed, colour, round(2 * zoom), dashed=not seen)
-        rivals = any(mode.mass >= MIN_MASS for mode in estimate.modes[1:])
-        mass = f" {estimate.modes[0].mass:.0%}" if rivals and estimate.status is not Status.LOST else ""
-        _draw_tag(canvas, f"#{estimate.target_id}{mass}", estimate.outline, colour)
-    draw_banner(canvas, _status_line(estimates), message)
+        for mode in _rivals(estimate):
+            draw_outline(canvas, mode.outline, estimate.closed, MODE_COLOUR, round(zoom))
+            tags.append((f"{mode.mass:.0%}", extent_of(mode.outline), MODE_COLOUR))
+    extents, small = [], []
+    for number, estimate in enumerate(estimates):
+        colour, extent = STATUS_COLOURS[estimate.status], extent_of(estimate.outline)
+        is_small = (extent[2:] - extent[:2]).max() < SMALL * zoom
+        width, dashed = round(zoom if is_small else 2 * zoom), estimate.status is not Status.TRACKING
+        draw_outline(canvas, estimate.outline, estimate.closed, colour, width, dashed)
+        if is_small and estimate.status is not Status.LOST:
+            left, top, right, bottom = np.maximum(extent + np.array([-1, -1, 2, 2]), 0).astype(int)
+            small.append(canvas[top:bottom, left:right])
+        if estimate.target_id == selected:
+            extent = _draw_corners(canvas, extent)
+        mass = f" {estimate.modes[0].mass:.0%}" if _rivals(estimate) else ""
+        tags.insert(number, (_name(estimate, selected) + mass, extent, colour))
+        extents.append(extent)
+    kept = [window.copy() for window in small]
+    captions = Captions(canvas, extents)
+    captions.banner(_status_line(estimates, selected), message)
+    for tag in tags:
+        captions.tag(*tag)
+    for window, pixels in zip(small, kept):  # In a crowd, some words find no free place.
+        window[:] = pixels
     return canvas
-
-
-def zoom_of(canvas: np.ndarray) -> float:
-    """How much larger than on a 640x480 image to draw lines and letters."""
-    return max(0.75, min(canvas.shape[1] / 640, canvas.shape[0] / 480))
 
 
 def draw_outline(
@@ -66,27 +76,33 @@ def draw_outline(
     cv2.polylines(canvas, pieces, False, colour, width, cv2.LINE_AA, _SHIFT)
 
 
-def draw_banner(canvas: np.ndarray, phrases: Sequence[tuple[str, Colour]], message: str = "") -> int:
-    """Write coloured phrases, then a wrapped message, on a darkened strip at the top. Return the strip's height."""
+def _rivals(estimate: Estimate) -> list[Mode]:
+    return [] if estimate.status is Status.LOST else [mode for mode in estimate.modes[1:] if mode.mass >= MIN_MASS]
+
+
+def _name(estimate: Estimate, selected: int | None) -> str:
+    return f"[#{selected}]" if estimate.target_id == selected else f"#{estimate.target_id}"
+
+
+def _status_line(estimates: Sequence[Estimate], selected: int | None) -> list[Phrase]:
+    few = len(estimates) <= MAX_NAMED
+    named = [each for each in estimates if few or each.target_id == selected]
+    others = [each.status for each in estimates if each not in named]
+    return [
+        *((f"{_name(e, selected)} {e.status.name} {e.confidence:.2f}", STATUS_COLOURS[e.status]) for e in named),
+        *((f"{others.count(s)} {s.name}", colour) for s, colour in STATUS_COLOURS.items() if s in others),
+    ]
+
+
+def _draw_corners(canvas: np.ndarray, extent: np.ndarray) -> np.ndarray:
+    """Draw a viewfinder's corners round an extent, and return their own."""
     zoom = zoom_of(canvas)
-    pitch, margin = round(20 * zoom), round(8 * zoom)
-    # Letters of this font are a little under 9 pixels wide on average.
-    lines = [[(line, INK)] for line in textwrap.wrap(message, max(10, int(canvas.shape[1] / (9 * zoom))))]
-    rows = [phrases, *lines] if phrases else lines
-    height = len(rows) * pitch + margin // 2 if rows else 0
-    canvas[:height] >>= 2
-    for number, row in enumerate(rows, 1):
-        x = margin
-        for text, colour in row:
-            x += _write(canvas, text, (x, number * pitch - margin // 2), colour, 0.5 * zoom) + 3 * margin
-    return height
-
-
-def _status_line(estimates: Sequence[Estimate]) -> list[tuple[str, Colour]]:
-    if len(estimates) > MAX_NAMED:
-        statuses = [estimate.status for estimate in estimates]
-        return [(f"{statuses.count(s)} {s.name}", colour) for s, colour in STATUS_COLOURS.items() if s in statuses]
-    return [(f"#{e.target_id} {e.status.name} {e.confidence:.2f}", STATUS_COLOURS[e.status]) for e in estimates]
+    wider = extent + 5 * zoom * np.array([-1, -1, 1, 1])
+    arm = min(14 * zoom, (wider[2:] - wider[:2]).min() / 3)
+    for x, dx in ((wider[0], arm), (wider[2] - 1, -arm)):
+        for y, dy in ((wider[1], arm), (wider[3] - 1, -arm)):
+            draw_outline(canvas, np.array([[x + dx, y], [x, y], [x, y + dy]]), False, INK, round(2 * zoom))
+    return wider
 
 
 def _draw_samples(canvas: np.ndarray, estimate: Estimate) -> None:
@@ -109,24 +125,6 @@ def _draw_samples(canvas: np.ndarray, estimate: Estimate) -> None:
         columns, rows = touched.reshape(-1, 2).T
         under = window[rows, columns].astype(np.float32)
         window[rows, columns] = under + (np.array(SAMPLE_COLOUR) - under) * (opacity[rows, columns, None] / 255)
-
-
-def _draw_tag(canvas: np.ndarray, text: str, outline: np.ndarray, colour: Colour) -> None:
-    """Put a small label above the outline's highest point, kept inside the image and below the status line."""
-    zoom = zoom_of(canvas)
-    (width, height), _ = cv2.getTextSize(text, _FONT, 0.42 * zoom, 1)
-    pad = round(3 * zoom)
-    peak = outline[outline[:, 1].argmin()]
-    x = int(max(pad, min(peak[0] - width / 2, canvas.shape[1] - width - pad)))
-    y = int(max(24 * zoom + height + pad, min(peak[1] - 3 * pad, canvas.shape[0] - pad)))
-    cv2.rectangle(canvas, (x - pad, y - height - pad), (x + width + pad, y + pad), colour, cv2.FILLED)
-    _write(canvas, text, (x, y), SHADOW, 0.42 * zoom)
-
-
-def _write(canvas: np.ndarray, text: str, origin: tuple[int, int], colour: Colour, size: float) -> int:
-    weight = max(1, round(1.8 * size))
-    cv2.putText(canvas, text, origin, _FONT, size, colour, weight, cv2.LINE_AA)
-    return cv2.getTextSize(text, _FONT, size, weight)[0][0]
 
 
 def _fixed_point(points: np.ndarray) -> np.ndarray:
