@@ -143,6 +143,20 @@ class DetectionFeed:
         """Return the kept frame with a stamp and all later ones, or raise a ValueError if it is not kept."""
         return [(frame.picture, frame.stamp) for frame in list(self._frames)[self._index(stamp) :]]
 
+    def outline_at(self, estimate: Estimate, stamp: float) -> np.ndarray:
+        """Return a track's newest outline, moved and stretched to where the track was at a recent stamp."""
+        key = estimate.target_id
+        if not self._frames or stamp >= self._frames[-1].stamp or key not in self._frames[-1].extents:
+            return estimate.outline
+        now, then = extent_of(estimate.outline), self._place(key, self._index(stamp))
+        return then[:2] + (estimate.outline - now[:2]) * (then[2:] - then[:2]) / (now[2:] - now[:2])
+
+    def forget(self) -> None:
+        """Drop the kept frames and the waiting detections, after a break in the images."""
+        self._frames.clear()
+        self._waiting.clear()
+        self._put_off = _Batch(0.0, [])
+
     def _keep(self, frame: _Frame) -> None:
         frames = self._frames
         if frames and frames[-1].picture.size != frame.picture.size:

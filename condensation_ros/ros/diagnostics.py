@@ -97,7 +97,7 @@ class Diagnostics:
             cause = location.problem.partition(":")[0] if estimate.status is Status.TRACKING else problem
             if cause and cause != problem:
                 text = f"Target {key} has no pose: {values['pose']}."
-                if pose_wanted or self._pipeline.has_size(key):
+                if pose_wanted or self._pipeline.roster.has_size(key):
                     self._node.get_logger().warning(text)
                 else:
                     self._node.get_logger().info(text)

@@ -47,8 +47,8 @@ class Outputs:
 
     def states(self, header: Any, result: Result) -> None:
         first, every = self._publishers["state"], self._publishers["states"]
-        if result.estimates and first.get_subscription_count():
-            estimate = result.estimates[0]
+        if result.place is not None and first.get_subscription_count():
+            estimate = result.estimates[result.place]
             first.publish(MESSAGES.state(header, estimate, result.labels.get(estimate.target_id, "")))
         if every.get_subscription_count():
             every.publish(MESSAGES.states(header, result))
@@ -57,7 +57,7 @@ class Outputs:
         wanted = self.wanted()
         locations = self._pipeline.locate(result) if wanted & IN_SPACE else []
         for name in wanted & {"pose", "pose_covariance", "bearing"}:
-            if locations and (message := getattr(MESSAGES, name)(header, locations[0])):
+            if result.place is not None and (message := getattr(MESSAGES, name)(header, locations[result.place])):
                 self._publishers[name].publish(message)
         if "tf" in wanted and (transforms := [self._transform(header, each) for each in locations if each.pose]):
             self._publishers["tf"].publish(TYPES["tf2_msgs/msg/TFMessage"](transforms=transforms))

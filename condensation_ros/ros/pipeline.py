@@ -13,22 +13,23 @@ from typing import Any
 import numpy as np
 
 from ..core import Estimate, Gesture, Picture, Segmenter, Status, Target, Tracker, candidates
-from ..core.detections import TOO_MANY, Detection, DetectionFeed
+from ..core.detections import TOO_MANY, Detection
 from ..core.pose.camera import Camera
-from ..core.pose.flat import metric_outline
 from ..media.drawing import annotate
-from ..media.files import expanded
 from ..media.video import Shot
 from .calibration import SECOND_OF_PAIR, Calibration, Lens
 from .decoding import Decoder, Frame
 from .locating import Location, Locator
 from .opening import Opening
+from .roster import Roster
 from .settings import Settings, TargetSettings
 from .stamps import SECOND, Clock, Tick, nanoseconds
-from .targets import Request, requests
+from .targets import Frames, one_request, requests
 
-NO_TARGET = "No target: run `condensation select`, call ~/add_target, or start with target.outline or target.file."
+NO_TARGET = "No target: click one, run `condensation select`, call ~/add_target, or start with target.file."
+NONE_SELECTED = "No target is selected: click one, or call ~/select_target."
 IDLE_PIXELS = 5_000_000  # Of recent frames, kept while no detector needs them: 15 MB, half a second of 640x480.
+NOTICE = 4.0  # Seconds for which a notice stays on the image.
 REPORT_EVERY = 300  # Frames between two reports of one kind, about ten seconds.
 
 
@@ -40,9 +41,16 @@ class Result:
     estimates: list[Estimate]
     labels: dict[int, str]  # by id, for the targets that have one
     hint: str = ""  # what to tell someone who looks at the image
+    selected: int | None = None  # the id that ~/state follows
+    renumbered: dict[int, int] | None = None  # if a bag has just looped, the targets' new ids by their old ones
+
+    @property
+    def place(self) -> int | None:
+        """The selected target's index in `estimates`."""
+        return next((at for at, each in enumerate(self.estimates) if each.target_id == self.selected), None)
 
     def annotated(self) -> np.ndarray:
-        return annotate(self.picture.bgr(), self.estimates, self.hint)
+        return annotate(self.picture.bgr(), self.estimates, self.hint, self.selected)
 
 
 class Pipeline:
@@ -65,21 +73,28 @@ class Pipeline:
         self.dropped = 0  # detections
         self.refusal = self.last_bad = ""
         self.has_detector = settings.detections.subscribe
+        self.has_clicks = False  # Like detections, they refer to frames that are past.
         self._report = report
         self._segmenter = segmenter
         self._reported: dict[str, int] = {}
-        self._first = [request for given in targets or [settings.target] for request in requests(given)]
+        first = [request for given in targets or [settings.target] for request in requests(given)]
+        self.roster = Roster(settings, first, self._interpret, self._refuse)
         self._decoder = Decoder()
         self._calibration = Calibration(inform)
         self._clock: Clock | None = None
         self._opening: Opening | None = None
         self._size: tuple[int, int] | None = None  # of the newest frame
         self._locators: dict[int, Locator] = {}
-        self._reset()
+        self._paused = False  # since the newest frame
+        self._notice = ("", 0)  # and the frame at which it ends
 
     @property
     def tracker(self) -> Tracker:
-        return self._feed.tracker
+        return self.roster.tracker
+
+    @property
+    def selected(self) -> int | None:
+        return self.roster.selected
 
     @property
     def period(self) -> float:
@@ -107,44 +122,50 @@ class Pipeline:
         """Track a BGR or grey array, with its stamp in seconds. One that cannot be read raises a ValueError."""
         return self._step(self._decoder.decode(image), round(stamp * SECOND))
 
-    def add(self, given: TargetSettings, stamp: int = 0, image: Any = None) -> int:
-        """Start a target on an image message, or else on the recent frame with this stamp; 0 is the newest."""
-        if given.file and expanded(given.file).is_dir():  # Before its files are read: a refusal would name them.
-            raise ValueError("give one target file, not a folder")
-        found = requests(given)
-        if len(found) != 1:
-            raise ValueError("give a mask with one label" if found else "give an outline, a box, a point or a file")
-        frames: list[tuple[Picture, float]] = []
+    def add(self, given: TargetSettings, stamp: int = 0, image: Any = None, on_trial: bool = False) -> int:
+        """Start a target on an image message, or else on the recent frame with this stamp; 0 is the newest.
+
+        An object that is already tracked keeps its id. `on_trial` is as for `Roster.add`.
+        """
+        request = one_request(given)
+        frames: Frames = []
         if image is not None:
             decoder = copy.deepcopy(self._decoder)  # It has the stream's levels, and must not change them.
             frames = [(decoder.decode(image), self._clock.time if self._clock else -1 / self.settings.input.rate)]
-        elif self._clock:
-            frames = self._feed.since(self._clock.time_of(stamp) if stamp else self._clock.time)
-        return self._start(found[0], frames)
+        elif self._clock and not self._paused:
+            time = self._clock.time_of(stamp) if stamp and given.places else self._clock.time
+            frames = self.roster.feed.since(time)
+        key = self.roster.add(request, frames, on_trial)
+        self._locators.pop(key, None)  # It may have been given another size.
+        return key
 
-    def remove(self, target_id: int) -> None:
-        self.tracker.remove(target_id)
-        for table in (self._requests, self._taught, self._feed.classes):
-            table.pop(target_id, None)
+    def click(self, point: tuple[float, float], stamp: int = 0) -> int:
+        """Select the object at a pixel, tracked or not. A stamp ahead of the images is the time of the click."""
+        past = self._clock is not None and self._clock.time_of(stamp) < self._clock.time
+        key = self.add(TargetSettings(point=point), stamp if past else 0)
+        self.roster.select(key)
+        return key
+
+    def pause(self) -> None:
+        """Take note of a break in the images, in which anything may have moved."""
+        self._paused = True
+        self.roster.feed.forget()
+        self.tracker.search()
+
+    def notify(self, text: str) -> None:
+        """Show this on the next images, for an operator who sees no log."""
+        self._notice = (text, self.frames + math.ceil(NOTICE / self.period))
 
     def target(self, target_id: int) -> Target:
         """Return a target as it is saved, with its true shape if that is known."""
-        try:
-            camera = self.camera()
-        except ValueError:
-            camera = None
-        return dataclasses.replace(self.tracker.target(target_id), metric=self._metric(target_id, camera))
-
-    def has_size(self, target_id: int) -> bool:
-        request = self._requests.get(target_id)
-        return request is not None and (request.given.width > 0 or request.metric is not None)
+        return self.roster.target(target_id, self._known_camera())
 
     def offer(self, stamp: int, detections: Sequence[Detection]) -> None:
         """Queue detections of the image with this stamp, or of the newest if it is 0."""
         self.has_detector = True
         if self._clock:
             time = self._clock.time_of(stamp) if stamp else None
-            if excess := self._feed.offer([dataclasses.replace(each, stamp=time) for each in detections]):
+            if excess := self.roster.feed.offer([dataclasses.replace(each, stamp=time) for each in detections]):
                 self._drop(excess, TOO_MANY)
 
     def camera(self) -> Camera:
@@ -161,7 +182,7 @@ class Pipeline:
         except ValueError as error:
             return [Location(each.target_id, problem=str(error)) for each in result.estimates]
         self._locators = {
-            key: self._locators.get(key) or Locator(functools.partial(self._metric, key), self._report)
+            key: self._locators.get(key) or Locator(functools.partial(self.roster.metric, key), self._report)
             for key in (each.target_id for each in result.estimates)
         }
         return [self._locators[each.target_id].locate(each, camera) for each in result.estimates]
@@ -176,32 +197,39 @@ class Pipeline:
         return self._step(picture, stamp)
 
     def _step(self, picture: Frame, stamp: int) -> Result:
-        clock = self._timed(picture, stamp)
+        renumbered = None
+        if self._clock is None or self._opening is None:
+            self._opening, self._clock = Opening(picture, stamp), Clock(stamp)
+            self.roster.begin([(picture, 0.0)])
+        elif self._opening.comes_again(picture, stamp):
+            renumbered = self._loop(self._opening, stamp)
+        else:
+            self._advance(self._clock, stamp)
         if self._size not in (None, picture.size):
             self._throttled("size", "The image size changed to {}x{}; the tracks are rescaled.".format(*picture.size))
-        self._size = picture.size
-        self._feed.config = self._kept(picture)
-        estimates = [dataclasses.replace(each, stamp=clock.stamp) for each in self._feed.update(picture, clock.time)]
-        for outcome in self._feed.outcomes:
+        self._size, self._paused = picture.size, False
+        roster, clock = self.roster, self._clock
+        roster.feed.config = self._kept(picture)
+        estimates = [dataclasses.replace(each, stamp=clock.stamp) for each in roster.update(picture, clock.time)]
+        for outcome in roster.feed.outcomes:
             if outcome.target_id is None:
                 self._drop(1, outcome.action)
         self.frames += 1
-        labels = {**self._feed.labels, **{key: request.given.label for key, request in self._requests.items()}}
-        hint = "" if estimates else self.refusal or ("Waiting for a detection." if self.has_detector else NO_TARGET)
-        return Result(picture, estimates, labels, hint)
+        return Result(picture, estimates, roster.labels, self._hint(estimates), roster.selected, renumbered)
 
-    def _timed(self, picture: Frame, stamp: int) -> Clock:
-        """Move the clock to this frame, and start the first targets if a lap begins."""
-        if self._clock is None or self._opening is None:
-            self._opening = Opening(picture, stamp)
-            return self._begin(picture, stamp)
-        if self._opening.comes_again(picture, stamp):
-            self._clock = self._loop(self._opening.frame, self._opening.stamp)
-            if stamp == self._opening.stamp:
-                return self._clock
-            self._feed.update(self._opening.frame, self._clock.time)
+    def _loop(self, opening: Opening, stamp: int) -> dict[int, int]:
+        """Start afresh, so that each lap gives the same track, and go on to this stamp."""
+        self._throttled("loop", "The first images came round again: the first targets start again.")
+        renumbered = self.roster.restart(self.settings, [(opening.frame, 0.0)], self._known_camera())
+        self._clock, self._locators = Clock(opening.stamp), {}
+        if stamp != opening.stamp:
+            self.roster.update(opening.frame, self._clock.time)
+            self._advance(self._clock, stamp)
+        return renumbered
+
+    def _advance(self, clock: Clock, stamp: int) -> None:
         rate = self.settings.input.rate
-        tick = self._clock.advance(stamp, rate)
+        tick = clock.advance(stamp, rate)
         if tick is Tick.REPEATED and "repeat" not in self._reported:
             self._throttled("repeat", f"Image stamps are zero or repeat: assuming {rate:g} Hz (input.rate).")
         elif tick is Tick.JUMPED:
@@ -209,40 +237,24 @@ class Pipeline:
             for each in self.tracker.estimates():
                 if each.status is Status.COASTING:
                     self.tracker.search(each.target_id)
-        return self._clock
 
-    def _loop(self, picture: Picture, stamp: int) -> Clock:
-        """Start afresh, so that each lap gives the same track. Targets taught since are searched for."""
-        self._throttled("loop", "The first images came round again: the first targets start again.")
-        taught = [
-            Request(TargetSettings(label=request.given.label), self.target(key))
-            for key, request in self._requests.items()
-            if request not in self._first
-        ]
-        self._reset()
-        return self._begin(picture, stamp, taught)
+    def _known_camera(self) -> Camera | None:
+        try:
+            return self.camera()
+        except ValueError:
+            return None
 
-    def _begin(self, picture: Picture, stamp: int, taught: Sequence[Request] = ()) -> Clock:
-        self._clock = Clock(stamp)
-        for request in [*self._first, *taught]:
-            try:
-                self._start(request, [(picture, 0.0)])
-            except ValueError as error:
-                self.refusal = f"The target was refused: {error}"
-                self._report(self.refusal)
-        return self._clock
+    def _hint(self, estimates: Sequence[Estimate]) -> str:
+        notice, end = self._notice
+        if self.frames <= end:
+            return notice
+        if estimates:
+            return NONE_SELECTED if self.selected is None else ""
+        return self.refusal or ("Waiting for a detection." if self.has_detector else NO_TARGET)
 
-    def _reset(self) -> None:
-        self._feed = DetectionFeed(Tracker(self.settings))
-        self._requests: dict[int, Request] = {}
-        self._taught: dict[int, Target] = {}  # As each began. A detection may restart it from another view.
-        self._locators = {}
-
-    def _start(self, request: Request, frames: Sequence[tuple[Picture, float]]) -> int:
-        target_id = request.start(self.tracker, frames, self._interpret)
-        self._requests[target_id], self._taught[target_id] = request, self.tracker.target(target_id)
-        self._feed.classes[target_id] = request.given.label
-        return target_id
+    def _refuse(self, reason: str) -> None:
+        self.refusal = f"The target was refused: {reason}"
+        self._report(self.refusal)
 
     def _interpret(self, picture: Picture, gesture: Gesture) -> np.ndarray:
         best = candidates(picture, gesture, self._segmenter)[0]
@@ -251,19 +263,13 @@ class Pipeline:
             self._report(f"Check the outline round ({x:.0f}, {y:.0f}), as {best.doubt}.")
         return best.outline
 
-    def _metric(self, target_id: int, camera: Camera | None) -> np.ndarray | None:
-        request = self._requests.get(target_id)
-        if request is None or not request.given.width:
-            return request.metric if request else None
-        target = self._taught[target_id]
-        return metric_outline(target.outline, request.given.width, camera, target.closed)
-
     def _kept(self, picture: Picture) -> Any:
-        """The detection settings, with a shorter history of large frames while there is no detector."""
+        """The detection settings, with a shorter history of large frames while nothing refers to them."""
         wanted = self.settings.detections
         older = max(IDLE_PIXELS // math.prod(picture.size) - 1, 0)  # frames beside the newest
         affordable = math.ceil(older * self.period * 100) / 100
-        return wanted if self.has_detector or wanted.history <= affordable else _with_history(wanted, affordable)
+        needed = self.has_detector or self.has_clicks
+        return wanted if needed or wanted.history <= affordable else _with_history(wanted, affordable)
 
     def _drop(self, count: int, reason: str) -> None:
         self.dropped += count

@@ -59,7 +59,7 @@ class Services:
         return f"Added target {response.target_id}."
 
     def _remove(self, request: Any, _: Any) -> str:
-        self._pipeline.remove(request.target_id)
+        self._pipeline.roster.remove(request.target_id)
         return f"Removed target {request.target_id}."
 
     def _save(self, request: Any, _: Any) -> str:

@@ -16,6 +16,7 @@ from ..media.masks import read_mask_outlines
 from ..media.target_file import load_target
 from .settings import TargetSettings
 
+Frames = Sequence[tuple[Picture, float]]  # The image that a place is in, then the later ones, each with its time.
 Interpreter = Callable[[Picture, Gesture], np.ndarray]  # Gives the outline that a gesture means.
 
 
@@ -34,14 +35,24 @@ class Request:
             return _pairs(self.given.metric, "metric outline")
         return self.saved.metric if self.saved and not self.given.width else None
 
-    def start(self, tracker: Tracker, frames: Sequence[tuple[Picture, float]], interpret: Interpreter) -> int:
-        """Start on the first frame, and return the id. A saved target with no place needs no frame."""
-        if self.saved and not self.given.places:
-            return tracker.add_target(self.saved, stamp=frames[-1][1] if frames else 0.0)
+    @property
+    def closed(self) -> bool:
+        return self.saved.closed if self.saved else self.given.closed
+
+    def outline(self, frames: Frames, interpret: Interpreter) -> np.ndarray | None:
+        """Return the outline in the first frame. A saved target with no place has none, and needs no frame."""
+        if not self.given.places:
+            return None
         if not frames:
             raise ValueError("no image has arrived yet, so there is nothing to outline")
+        return checked_outline(self._outline(frames[0][0], interpret), self.closed, frames[0][0].size)
+
+    def start(self, tracker: Tracker, frames: Frames, outline: np.ndarray | None) -> int:
+        """Start at what `outline` gave, and return the id."""
+        if outline is None:
+            assert self.saved
+            return tracker.add_target(self.saved, stamp=frames[-1][1] if frames else 0.0)
         (picture, stamp), *later = frames
-        outline = self._outline(picture, interpret)
         if self.saved:
             return tracker.add_target(self.saved, picture, outline, stamp, since=later)
         return tracker.add(picture, outline, stamp, self.given.closed, since=later)
@@ -87,6 +98,16 @@ def requests(given: TargetSettings) -> list[Request]:
     if given.places or given.width or given.metric:
         raise ValueError(f"{path} is a folder of targets, so no one place or size can go with it")
     return [Request(dataclasses.replace(given, label=given.label or file.stem), load_target(file)) for file in files]
+
+
+def one_request(given: TargetSettings) -> Request:
+    """Like `requests`, for a peer on the network that asks for one target."""
+    if given.file and expanded(given.file).is_dir():  # Before its files are read: a refusal would name them.
+        raise ValueError("give one target file, not a folder")
+    found = requests(given)
+    if len(found) != 1:
+        raise ValueError("give a mask with one label" if found else "give an outline, a box, a point or a file")
+    return found[0]
 
 
 def _pairs(numbers: Sequence[float], what: str) -> np.ndarray:

@@ -127,7 +127,7 @@ def test_a_saved_target_that_is_placed_on_an_old_frame_catches_up(tmp_path):
     pipeline = Pipeline(Settings(), [KITE])
     play(pipeline, range(25))
     save_target(tmp_path / "kite.json", pipeline.target(0))
-    pipeline.remove(0)
+    pipeline.roster.remove(0)
     given = TargetSettings(outline=tuple(true_outline(3).ravel()), file=str(tmp_path / "kite.json"))
     pipeline.add(given, EPOCH * 10**9 + 10**8)
     assert on_target(play(pipeline, [25])[0], 25)
