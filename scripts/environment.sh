@@ -96,9 +96,9 @@ if [[ ${CONDENSATION_WORKSPACE:-} != "$root" ]]; then
   export PATH=$venv/bin:$PATH
 
   # Each checkout has its own workspace. Code, launch and config files are read from the checkout, so edits need no build.
-  built_from=(package.xml CMakeLists.txt msg srv scripts/bin scripts/environment.sh)
+  built_from=(package.xml CMakeLists.txt action examples msg srv scripts/bin scripts/environment.sh)
   workspace=$cache/workspace-$(digest <<<"$root $venv")
-  once "$workspace" "$(cd "$root" && find "${built_from[@]}" -type f | sort | xargs sha256sum | digest)" build_workspace
+  once "$workspace" "$(cd "$root" && find "${built_from[@]}" -type f ! -name '*.pyc' | sort | xargs sha256sum | digest)" build_workspace
   set +u
   source "$workspace/install/local_setup.bash"
   set -u

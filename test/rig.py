@@ -15,6 +15,8 @@ from recordings import EPOCH, scene, true_outline
 PATIENCE = 40.0  # Seconds. It only bounds a failure; nothing is timed.
 TRACKER = "condensation_tracker"
 FIRST = {"target.outline": true_outline(0).ravel().tolist()}
+# Tests pause between images for as long as the machine makes them, which must not pass for a dead camera.
+UNHURRIED = {"use_sim_time": False, "coast": 60}
 _NUMBERS = itertools.count()
 
 
@@ -61,7 +63,7 @@ class Rig(contextlib.ExitStack):
 
     def start(self, values=FIRST, *arguments, executable="tracker_node", inner=""):
         file = self.folder / f"{next(_NUMBERS)}.yaml"
-        file.write_text(json.dumps({"/**": {"ros__parameters": {"use_sim_time": False, **values}}}))
+        file.write_text(json.dumps({"/**": {"ros__parameters": {**UNHURRIED, **values}}}))
         place = f"__ns:={self.namespace}{inner}"
         return self.run(executable, "--ros-args", "-r", place, "--params-file", file, *arguments)
 
@@ -107,6 +109,14 @@ class Rig(contextlib.ExitStack):
         answer = client.call_async(kind.Request(**fields))
         self.until(answer.done)
         return answer.result()
+
+    def transition(self, label="", number=0):
+        """Ask for a lifecycle transition, and return whether it was made and the state after it."""
+        from lifecycle_msgs.msg import Transition
+        from lifecycle_msgs.srv import ChangeState, GetState
+
+        made = self.call(ChangeState, "change_state", transition=Transition(id=number, label=label)).success
+        return made, self.call(GetState, "get_state").current_state.label
 
 
 def frames(indices, **options):

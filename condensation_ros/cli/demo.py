@@ -53,6 +53,8 @@ class Recorder:
         if stamp < self._stamp or not message.states:
             self.deadline = 0
             return
+        if stamp == self._stamp:  # No frame: the tracker says that the images have stopped.
+            return
         self._stamp, self.deadline = stamp, time.monotonic() + SILENCE
         self.statuses[Status(message.states[0].status).name] += 1
         self._progress.update()

@@ -34,9 +34,10 @@ class BagWriter:
         build, output = self._messages, self._pipeline.settings.output
         states = build.states(header, result)
         topics = {"states": states, "particles": build.particles(header, result)}
-        if (place := result.place) is not None:
+        if (place := result.place_of(result.selected)) is not None:
             location = self._pipeline.locate(result)[place]
             topics["state"] = states.states[place]
+            topics["offset"] = build.offset(header, result.estimates[place], result.picture.size)
             topics |= {name: getattr(build, name)(header, location) for name in ("pose", "pose_covariance", "bearing")}
         if time >= self._picture_due:
             self._picture_due = time + round(0.99 * SECOND / output.compressed_rate)  # Log times jitter.

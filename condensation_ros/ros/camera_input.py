@@ -20,7 +20,7 @@ SILENCE = 5.0  # Seconds without an image before a warning.
 
 
 class CameraInput:
-    """Gives `on_frame` each image to track, with the wall time at which it was sent."""
+    """Gives `on_frame` each image to track, with the wall time at which it was sent. The first `look` subscribes."""
 
     def __init__(self, node: Any, settings: InputSettings, on_frame: Callable[[Any, float], None]) -> None:
         self.settings = settings
@@ -32,18 +32,19 @@ class CameraInput:
         self._images = MatchedSubscription(node, self._arrived, DEPTH)
         self._info = MatchedSubscription(node, None, 1, latch=True)
         self._base = node.resolve_topic_name("image")
-        self._announced = False
+        self._open = self._announced = False
         self._sequence = 0
         self._costs = deque([0.0] * 3, maxlen=3)  # Seconds. Their median passes over a frame that starts a target.
         self.info_topic = camera_info_topic(node)
-        self.look()
 
     @property
     def topic(self) -> str:
-        return self._images.topic
+        return self._images.topic or self._base
 
     def look(self) -> None:
         """Follow changes in who publishes what, and warn if the camera is silent."""
+        if not self._open:
+            self._open, self.heard = True, time.monotonic()
         self._info.match(CAMERA_INFO, self.info_topic)
         kind, topic = self._choose()
         if self._images.match(kind, topic, self.settings.reliability) or not self._images.publishers:
@@ -58,6 +59,16 @@ class CameraInput:
         if warning and warning != self.warning:
             self._node.get_logger().warning(warning)
         self.warning = warning
+
+    def close(self) -> None:
+        self._images.close()
+        self._info.close()
+        self._open, self.warning = False, ""
+
+    def poll(self) -> None:
+        """Track the images that are waiting, if any."""
+        if waiting := next(self._images.take(), None):
+            self._arrived(*waiting)
 
     def camera_info(self) -> Lens | None:
         """Return the newest camera_info if one has come since the last call. It never holds up an image."""

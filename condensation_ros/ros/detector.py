@@ -25,15 +25,19 @@ class DetectorInput:
         self._pipeline = pipeline
         self._inputs = {(POLYGON, node.resolve_topic_name("polygons")): MatchedSubscription(node, self._polygon, DEPTH)}
         if pipeline.settings.detections.subscribe:
+            TYPES[DETECTIONS]  # A missing package is told at the start, and not on activation.
             self._inputs[DETECTIONS, node.resolve_topic_name("detections")] = MatchedSubscription(
                 node, self._boxes, DEPTH
             )
-        self.look()
 
     def look(self) -> None:
         for (kind, topic), subscription in self._inputs.items():
             subscription.match(kind, topic)
             self._pipeline.has_detector |= subscription.publishers > 0
+
+    def close(self) -> None:
+        for subscription in self._inputs.values():
+            subscription.close()
 
     def _polygon(self, message: Any, _: dict) -> None:
         outline = np.array([[point.x, point.y] for point in message.polygon.points])

@@ -26,7 +26,7 @@ class Diagnostics:
         self._result: Result | None = None
         self._costs: list[float] = []
         self._delays: list[float] = []
-        self._before = (time.monotonic(), 0, 0, 0)
+        self._before = self._counts()
         self._logged: dict[int, tuple[Status, str]] = {}
 
     def note(self, result: Result, cost: float, delay: float) -> None:
@@ -37,7 +37,16 @@ class Diagnostics:
 
     def publish(self, pose_wanted: bool) -> None:
         """Report on the time since the last call."""
-        statuses = [self._input(), *self._targets(pose_wanted)]
+        self._send([self._input(), *self._targets(pose_wanted)])
+
+    def publish_inactive(self) -> None:
+        self._result, self._before = None, self._counts()
+        self._send([self._status("camera", DiagnosticStatus.OK, "The node is not active, and takes no images.", {})])
+
+    def _counts(self) -> tuple[float, int, int, int]:
+        return time.monotonic(), self._camera.received, self._camera.skipped, self._pipeline.bad
+
+    def _send(self, statuses: list[Any]) -> None:
         array = DiagnosticArray(status=statuses)
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
@@ -45,7 +54,7 @@ class Diagnostics:
 
     def _input(self) -> Any:
         camera, pipeline = self._camera, self._pipeline
-        now = (time.monotonic(), camera.received, camera.skipped, pipeline.bad)
+        now = self._counts()
         seconds, received, skipped, bad = (new - old for new, old in zip(now, self._before))
         self._before = now
         if camera.warning:

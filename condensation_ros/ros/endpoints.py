@@ -89,8 +89,7 @@ class MatchedSubscription:
         latched = self._latch and {each.durability for each in offers} == {DurabilityPolicy.TRANSIENT_LOCAL}
         if (chosen := (kind, topic, self.reliable, latched)) == self._chosen:
             return False
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
+        self.close()
         qos = QoSProfile(
             depth=self._depth,
             reliability=ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT,
@@ -108,6 +107,12 @@ class MatchedSubscription:
         )
         self._chosen, self.topic = chosen, topic
         return True
+
+    def close(self) -> None:
+        """Unsubscribe, until the next `match`."""
+        if self._subscription is not None:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription, self._chosen = None, ()
 
     def take(self) -> Iterator[tuple[Any, dict]]:
         """Give the messages that are waiting, oldest first, and no more than the queue holds."""

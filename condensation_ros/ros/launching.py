@@ -33,6 +33,7 @@ ARGUMENTS = {
     "bag": ("", "Play a bag. If it has several image topics, name one with image."),
     "demo": ("false", f"Play a generated scene again and again: true, or one of {', '.join(NAMES)}."),
     "rviz": ("false", "Open RViz on the tracker's outputs."),
+    "autostart": ("", "false leaves the tracker to a lifecycle manager. By default it activates itself."),
     "use_sim_time": ("false", "Passed on to the nodes. They work from image stamps, and need no /clock."),
 }
 DEMO = "leaf"
@@ -62,6 +63,8 @@ def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
     if given["target"] or "scene" in camera:
         place = _target(given["target"]) if given["target"] else _demo_target(camera["scene"], folder)
         tracker = {name: value for name, value in tracker.items() if name not in _PLACES} | place
+    if given["autostart"]:
+        tracker["autostart"] = _truth(given, "autostart")
     requests(updated(Settings(), tracker).target)
     nodes = {"tracker_node": tracker} | ({"camera_node": camera | {"wait_for": NODE_NAME}} if camera else {})
     for name, values in nodes.items():

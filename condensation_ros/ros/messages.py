@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..core import Estimate
+from ..core import Estimate, Status
 from .locating import Location
 from .pipeline import Result
 
@@ -54,6 +54,14 @@ class Messages:
     def states(self, header: Any, result: Result) -> Any:
         states = [self.state(header, each, result.labels.get(each.target_id, "")) for each in result.estimates]
         return self._own("ContourStateArray", header=header, states=states)
+
+    def offset(self, header: Any, estimate: Estimate, size: tuple[int, int]) -> Any:
+        """`size` is the image's width and height."""
+        shares = np.r_[(estimate.pose[:2] + 0.5) / size - 0.5, np.ptp(estimate.outline, axis=0) / size]
+        x, y, width, height = [0.0] * 4 if estimate.status is Status.LOST else shares.tolist()
+        fields = {"x": x, "y": y, "width": width, "height": height, "size": (width * height) ** 0.5}
+        ids = {"target_id": int(estimate.target_id), "status": int(estimate.status)}
+        return self._own("ImageOffset", header=header, **ids, **fields)
 
     def particles(self, header: Any, result: Result) -> Any:
         clouds = [np.column_stack(each.cloud()) for each in result.estimates]

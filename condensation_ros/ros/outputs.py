@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from typing import Any
 
+from ..core import Estimate, Status
 from .detector import DETECTIONS, tracks
 from .endpoints import MESSAGES, TYPES, advertise
 from .locating import Location
@@ -13,6 +15,7 @@ from .pipeline import Pipeline, Result
 
 TOPICS = {
     "state": "condensation_ros/msg/ContourState",
+    "offset": "condensation_ros/msg/ImageOffset",
     "states": "condensation_ros/msg/ContourStateArray",
     "particles": "condensation_ros/msg/ParticleCloud",
     "pose": "geometry_msgs/msg/PoseStamped",
@@ -38,6 +41,8 @@ class Outputs:
             self._publishers["tracks"] = advertise(node, DETECTIONS, "~/tracks")
         if pipeline.settings.pose.tf:
             self._publishers["tf"] = advertise(node, "tf2_msgs/msg/TFMessage", "/tf", 100)
+        self._newest: tuple[Any, Result] | None = None  # with its image's header
+        self._followed: tuple[Estimate, str] | None = None  # the selected target, and its label
         self._compressed_due = 0.0
         self._drawing_cost = self._drawing_credit = 0.0  # seconds
 
@@ -46,18 +51,34 @@ class Outputs:
         return {name for name, publisher in self._publishers.items() if publisher.get_subscription_count()}
 
     def states(self, header: Any, result: Result) -> None:
-        first, every = self._publishers["state"], self._publishers["states"]
-        if result.place is not None and first.get_subscription_count():
-            estimate = result.estimates[result.place]
-            first.publish(MESSAGES.state(header, estimate, result.labels.get(estimate.target_id, "")))
-        if every.get_subscription_count():
-            every.publish(MESSAGES.states(header, result))
+        self._newest = (header, result)
+        place = result.place_of(result.selected)
+        self._follow(None if place is None else result.estimates[place], result.labels)
+        if self._followed:
+            self._say(*self._followed)
+        if self._publishers["states"].get_subscription_count():
+            self._publishers["states"].publish(MESSAGES.states(header, result))
+
+    def follow(self) -> None:
+        """Call this after a request. If it removed the selected target, a last state says that it is LOST."""
+        roster = self._pipeline.roster
+        self._follow(roster.estimate(roster.selected), roster.labels)
+
+    def all_lost(self) -> None:
+        """Say that the states have ended, so that nobody goes on acting on the last."""
+        if self._newest:
+            (header, result), roster = self._newest, self._pipeline.roster
+            estimates = [_lost(each) for each in roster.tracker.estimates()]
+            self.states(header, Result(result.picture, estimates, roster.labels, selected=roster.selected))
+            if "tracks" in self._publishers:
+                self._publishers["tracks"].publish(TYPES[DETECTIONS](header=header))
 
     def rest(self, header: Any, result: Result) -> None:
         wanted = self.wanted()
         locations = self._pipeline.locate(result) if wanted & IN_SPACE else []
+        place = result.place_of(result.selected)
         for name in wanted & {"pose", "pose_covariance", "bearing"}:
-            if result.place is not None and (message := getattr(MESSAGES, name)(header, locations[result.place])):
+            if place is not None and (message := getattr(MESSAGES, name)(header, locations[place])):
                 self._publishers[name].publish(message)
         if "tf" in wanted and (transforms := [self._transform(header, each) for each in locations if each.pose]):
             self._publishers["tf"].publish(TYPES["tf2_msgs/msg/TFMessage"](transforms=transforms))
@@ -72,6 +93,20 @@ class Outputs:
                 camera = nominal_camera(result.picture.size)
             self._publishers["markers"].publish(markers(header, result.estimates, locations, camera))
         self._pictures(header, result, "image_annotated" in wanted, "image_annotated/compressed" in wanted)
+
+    def _follow(self, selected: Estimate | None, labels: dict[int, str]) -> None:
+        if self._followed and self._followed[0].target_id not in self._pipeline.tracker.ids:
+            self._say(_lost(self._followed[0]), self._followed[1])
+        self._followed = (selected, labels.get(selected.target_id, "")) if selected else None
+
+    def _say(self, estimate: Estimate, label: str) -> None:
+        if self._newest is None:
+            return
+        (header, result), state, offset = self._newest, self._publishers["state"], self._publishers["offset"]
+        if state.get_subscription_count():
+            state.publish(MESSAGES.state(header, estimate, label))
+        if offset.get_subscription_count():
+            offset.publish(MESSAGES.offset(header, estimate, result.picture.size))
 
     def _transform(self, header: Any, location: Location) -> Any:
         assert location.pose
@@ -99,3 +134,7 @@ class Outputs:
             self._publishers["image_annotated/compressed"].publish(message)
         self._drawing_cost += (time.thread_time() - started - self._drawing_cost) / 4
         self._drawing_credit = 0.0
+
+
+def _lost(estimate: Estimate) -> Estimate:
+    return dataclasses.replace(estimate, status=Status.LOST, confidence=0.0, velocity=0 * estimate.velocity, modes=())

@@ -44,10 +44,9 @@ class Result:
     selected: int | None = None  # the id that ~/state follows
     renumbered: dict[int, int] | None = None  # if a bag has just looped, the targets' new ids by their old ones
 
-    @property
-    def place(self) -> int | None:
-        """The selected target's index in `estimates`."""
-        return next((at for at, each in enumerate(self.estimates) if each.target_id == self.selected), None)
+    def place_of(self, target_id: int | None) -> int | None:
+        """Return a target's index in `estimates`."""
+        return next((at for at, each in enumerate(self.estimates) if each.target_id == target_id), None)
 
     def annotated(self) -> np.ndarray:
         return annotate(self.picture.bgr(), self.estimates, self.hint, self.selected)
@@ -246,7 +245,7 @@ class Pipeline:
 
     def _hint(self, estimates: Sequence[Estimate]) -> str:
         notice, end = self._notice
-        if self.frames <= end:
+        if notice and self.frames <= end:
             return notice
         if estimates:
             return NONE_SELECTED if self.selected is None else ""

@@ -17,6 +17,7 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 FAST_DDS_2 = ("humble", "iron", "jazzy")
 SHARED_MEMORY_NEEDED = 128 * 2**20  # Our profile's segment is 32 MB, and other processes need theirs.
 MIXED_LIST = "Sequence should be of same type"  # rcl's words for [10, 20.5]
+LAST_CALLBACKS = 10  # Run as the node ends, so that an action's result still goes out.
 
 stopping = threading.Event()
 
@@ -72,9 +73,10 @@ def _distro() -> str:
     return "humble" if major <= 3 else "jazzy" if major <= 7 else "kilted"
 
 
-def run(name: str, work: Callable[[Any], None]) -> int:
+def run(name: str, work: Callable[[Any], None], managed: bool = False) -> int:
     """Make a node and give it to `work`, which returns once `stopping` is set. Return the exit code."""
     import rclpy
+    from rclpy.lifecycle import LifecycleNode
     from rclpy.signals import SignalHandlerOptions
 
     try:
@@ -84,7 +86,7 @@ def run(name: str, work: Callable[[Any], None]) -> int:
         advice = " Write every number of a list with a decimal point: [10.0, 20.5]." if MIXED_LIST in str(error) else ""
         print(f"{name}: error: {error}{advice}", file=sys.stderr)
         return 2
-    node = rclpy.create_node(name)
+    node = LifecycleNode(name) if managed else rclpy.create_node(name)
     try:
         work(node)
     except (ValueError, OSError) as error:
@@ -99,8 +101,8 @@ def run(name: str, work: Callable[[Any], None]) -> int:
     return 0
 
 
-def spin(node: Any) -> None:
-    """Run callbacks until a signal comes. The node needs a timer, for a signal does not end a wait."""
+def spin(node: Any, last: Callable[[], None]) -> None:
+    """Run callbacks until a signal comes, and then `last`. The node needs a timer, for a signal does not end a wait."""
     from rclpy.executors import SingleThreadedExecutor
 
     executor = SingleThreadedExecutor()
@@ -108,3 +110,6 @@ def spin(node: Any) -> None:
     gc.freeze()  # A full collection would otherwise walk every imported module, in the middle of some frame.
     while not stopping.is_set():
         executor.spin_once()
+    last()
+    for _ in range(LAST_CALLBACKS):
+        executor.spin_once(0.01)

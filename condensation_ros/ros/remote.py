@@ -37,8 +37,8 @@ class Remote:
         camera = CameraInput(self._node, InputSettings(), lambda image, _: images.append(image))
         deadline, info = time.monotonic() + PATIENCE, None
         while time.monotonic() < deadline and not (images and info):
-            rclpy.spin_once(self._node, timeout_sec=0.1)
             camera.look()
+            rclpy.spin_once(self._node, timeout_sec=0.1)
             info = camera.camera_info() or info
             deadline = min(deadline, time.monotonic() + INFO_PATIENCE) if images else deadline
         if not images:

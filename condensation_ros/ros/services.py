@@ -1,18 +1,20 @@
-"""Adding, removing, saving and searching for targets. Each service answers with success or the reason."""
+"""Adding, selecting, removing, saving and searching for targets. Each service answers with success or the reason."""
 
 from __future__ import annotations
 
 import functools
-import traceback
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import QoSProfile
 
+from ..core import Status
 from ..media.files import expanded
 from ..media.target_file import is_target_file, save_target
-from ..srv import AddTarget, RemoveTarget, SaveTarget, SearchTarget
+from ..srv import AddTarget, RemoveTarget, SaveTarget, SearchTarget, SelectTarget
+from .endpoints import as_array
 from .pipeline import Pipeline
+from .refusals import attempt
 from .settings import TargetSettings
 from .stamps import nanoseconds
 
@@ -20,7 +22,10 @@ DEPTH = 1000  # Requests that may wait, as for ROS's parameter services. The usu
 
 
 class Services:
-    def __init__(self, node: Any, pipeline: Pipeline) -> None:
+    """`changed` is called after each request."""
+
+    def __init__(self, node: Any, pipeline: Pipeline, changed: Callable[[], None]) -> None:
+        self._changed = changed
         self._log = node.get_logger()
         self._pipeline = pipeline
         for kind, name, act in (
@@ -28,20 +33,15 @@ class Services:
             (RemoveTarget, "remove_target", self._remove),
             (SaveTarget, "save_target", self._save),
             (SearchTarget, "search_target", self._search),
+            (SelectTarget, "select_target", self._select),
         ):
             answer = functools.partial(self._answer, name, act)
             node.create_service(kind, f"~/{name}", answer, qos_profile=QoSProfile(depth=DEPTH))
 
     def _answer(self, name: str, act: Callable[[Any, Any], str], request: Any, response: Any) -> Any:
-        try:
-            self._log.info(act(request, response))
-            response.success = True
-        except (ValueError, OSError) as error:
-            response.message = getattr(error, "strerror", None) or str(error)  # An OSError's text names other paths.
-            self._log.warning(f"{name} was refused: {response.message}")
-        except Exception as error:  # No request may end the node.
-            response.message = f"the node failed with {type(error).__name__}; its log has the details"
-            self._log.error(f"{name} failed:\n{traceback.format_exc()}")
+        response.message = attempt(self._log, name, lambda: act(request, response))
+        response.success = not response.message
+        self._changed()
         return response
 
     def _add(self, request: Any, response: Any) -> str:
@@ -55,10 +55,25 @@ class Services:
             label=request.label,
         )
         image = request.image if request.image.encoding or request.image.data else None
-        response.target_id = self._pipeline.add(given, nanoseconds(request.stamp), image)
-        return f"Added target {response.target_id}."
+        roster, known = self._pipeline.roster, self._pipeline.tracker.ids
+        key = self._pipeline.add(given, nanoseconds(request.stamp), image)
+        if request.select or request.replace:
+            roster.select(key)
+        if request.replace:
+            roster.remove_all(but=key)
+        response.target_id, response.already_tracked = key, key in known
+        if (estimate := roster.estimate(key)) and estimate.status is not Status.LOST:
+            response.outline = as_array(estimate.outline.astype(float).ravel())
+        return f"That object is already target {key}." if key in known else f"Added target {key}."
+
+    def _select(self, request: Any, _: Any) -> str:
+        self._pipeline.roster.select(request.target_id)
+        return f"Selected target {request.target_id}."
 
     def _remove(self, request: Any, _: Any) -> str:
+        if request.target_id == request.ALL:
+            self._pipeline.roster.remove_all()
+            return "Removed every target."
         self._pipeline.roster.remove(request.target_id)
         return f"Removed target {request.target_id}."
 

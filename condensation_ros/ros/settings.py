@@ -83,6 +83,7 @@ class DetectionSettings(DetectionConfig):
 
 @dataclass(frozen=True)
 class Settings(Config):
+    autostart: bool = parameter(True, "The node activates itself. If false, a lifecycle manager does.", live=False)
     target: TargetSettings = TargetSettings()
     input: InputSettings = InputSettings()
     output: OutputSettings = OutputSettings()

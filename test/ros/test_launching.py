@@ -14,6 +14,8 @@ from rig import frames, outline_of
 
 from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.media.scenes import make_scene
+from condensation_ros.media.scenes.teaching import taught_target
+from condensation_ros.media.target_file import save_target
 from condensation_ros.media.video import VideoWriter, read_video
 from condensation_ros.ros.launching import plan
 from condensation_ros.ros.process import dds_profile
@@ -176,3 +178,25 @@ def test_the_demo_script_leaves_a_video_of_a_users_clip(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "TRACKING in" in done.stdout and "LOST" not in done.stdout
     assert next(read_video(tmp_path / "demo.mp4"))[0].shape == (240, 320, 3)
+
+
+@pytest.mark.ros
+def test_autostart_false_leaves_the_node_to_a_manager(rig, launch):
+    process = launch("autostart:=false")
+    rig.until(lambda: "autostart is false" in process.log)
+    assert rig.transition("configure") == (True, "inactive")
+    assert "Waiting for images" not in process.log and rig.transition("activate") == (True, "active")
+    rig.until(lambda: "Waiting for images" in process.log)
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize("example", ["follow.launch.py", "follow.launch.xml"])
+def test_an_examples_second_include_inherits_no_target(rig, launch, example):
+    save_target(dock := rig.folder / "dock.json", taught_target("plain"))
+    rear, front = (rig.listen("states", node=f"/{side}/condensation_tracker") for side in ("rear", "front"))
+    process = rig.run("ros2", "launch", ROOT / "examples" / example, f"dock:={dock}")
+    for side, heard in (("rear", rear), ("front", front)):
+        rig.feed(rig.publisher(f"/{side}/image_raw"), frames([0]), heard)
+    assert (len(rear[0].states), len(front[0].states)) == (1, 0)
+    rig.until(lambda: rig.node.count_subscribers("/front/condensation_tracker/offset"))
+    assert process.stop() == 0

@@ -33,10 +33,10 @@ def test_the_selection_passes_to_the_next_target_added_and_never_to_an_older_one
     assert pipeline.selected == 0
     pipeline.roster.remove(0)
     result = play(pipeline, [3])
-    assert (result.selected, result.place, result.hint) == (None, None, NONE_SELECTED)
+    assert (result.selected, result.hint) == (None, NONE_SELECTED)
     assert pipeline.add(kite(0, 3)) == 2
     result = play(pipeline, [4])
-    assert (result.selected, result.place) == (2, 1)
+    assert (result.selected, result.place_of(2)) == (2, 1)
     with pytest.raises(ValueError, match="no target 0"):
         pipeline.roster.select(0)
 
