@@ -40,11 +40,13 @@ class Captions:
         width = max(sum(_measure(text, size)[0] + 2 * margin for text, _ in row) for row in rows)
         sides = np.array([width, len(rows) * pitch + margin // 2])
         left, top = self._place(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * self._size, sides)
-        self._canvas[top : top + sides[1], left : left + width] >>= 2
+        self._canvas[top : top + sides[1], left : left + width] >>= 1  # Objects still show, and can be clicked.
         for number, row in enumerate(rows, 1):
             x = left + margin
             for text, colour in row:
-                self._write(text, (x, top + number * pitch - margin // 2), colour, size)
+                y = top + number * pitch - margin // 2
+                self._write(text, (x + 1, y + 1), SHADOW, size)
+                self._write(text, (x, y), colour, size)
                 x += _measure(text, size)[0] + 2 * margin
 
     def tag(self, text: str, extent: np.ndarray, colour: Colour) -> None:

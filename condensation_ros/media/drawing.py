@@ -88,9 +88,10 @@ def _status_line(estimates: Sequence[Estimate], selected: int | None) -> list[Ph
     few = len(estimates) <= MAX_NAMED
     named = [each for each in estimates if few or each.target_id == selected]
     others = [each.status for each in estimates if each not in named]
+    more = "+" if named else ""
     return [
         *((f"{_name(e, selected)} {e.status.name} {e.confidence:.2f}", STATUS_COLOURS[e.status]) for e in named),
-        *((f"{others.count(s)} {s.name}", colour) for s, colour in STATUS_COLOURS.items() if s in others),
+        *((f"{more}{others.count(s)} {s.name}", colour) for s, colour in STATUS_COLOURS.items() if s in others),
     ]
 
 

@@ -148,6 +148,8 @@ class Pipeline:
     def pause(self) -> None:
         """Take note of a break in the images, in which anything may have moved."""
         self._paused = True
+        if self._clock:
+            self._reported["jump"] = self.frames + self.bad  # The gap in the stamps is no news.
         self.roster.feed.forget()
         self.tracker.search()
 

@@ -53,7 +53,7 @@ def test_no_word_hides_a_small_target(places):
 
 
 def test_the_banner_moves_out_of_a_targets_way():
-    assert (annotate(BLANK, [estimate_at(40, 20)])[2, 600:] < 50).all()
+    assert (annotate(BLANK, [estimate_at(40, 20)])[0, 600:] == 50).all()
 
 
 @pytest.mark.parametrize("selected", [0, 1, None])
