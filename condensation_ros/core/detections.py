@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .estimate import Estimate, Status
+from .history import SAME_STAMP, History, KeptFrame
 from .parameters import Group, parameter
 from .picture import Picture, as_picture
 from .shape.extents import extent_of, overlap_of
@@ -27,13 +28,11 @@ from .teaching.outlining import outline_from_box
 if TYPE_CHECKING:
     from .tracker import Tracker
 
-MAX_FRAMES, MAX_PIXELS = 600, 160_000_000  # In the buffer: 480 MB of BGR, or 19 frames of 3840x2160.
 MAX_DETECTIONS = 100  # Taken from one message, and waiting for their frame.
 MATCH = 0.2  # Overlap of bounding boxes from which a detection and a track are one object.
 ADOPT = 0.5  # A taught target with no label takes the class of the first detection that overlaps it this much.
 # From this overlap a track is left as it is, with all that it has learned. A box is rougher than a polygon.
 AGREE, BOX_AGREES = 0.85, 0.7
-SAME_STAMP = 1e-4  # Seconds. Stamps pass through floating point on their way here.
 # Work, in steps of one track through one frame. No further track is started in a frame once it has done this much.
 WORK, START_WORK = 24, 10
 FLOOD, FLOOD_STEPS = 20, 5  # With more detections than this at once, a track catches up in this many long steps.
@@ -67,13 +66,6 @@ class Outcome:
 
 
 @dataclass(eq=False)
-class _Frame:
-    picture: Picture
-    stamp: float
-    extents: dict[int, np.ndarray] = field(default_factory=dict)  # By id: left, top, right, bottom.
-
-
-@dataclass(eq=False)
 class _Batch:
     """The detections of one frame, and the tracks that others of that frame already have."""
 
@@ -94,7 +86,7 @@ class DetectionFeed:
         self.labels: dict[int, str] = {}  # The class of each track that a detection started.
         self.classes: dict[int, str] = {}  # The class of each taught track, where it is known.
         self.outcomes: list[Outcome] = []  # Of the detections that the last `update` took up.
-        self._frames: deque[_Frame] = deque()
+        self.frames = History()
         self._waiting: deque[Detection] = deque(maxlen=MAX_DETECTIONS)
         self._detected: dict[int, float] = {}  # When each track was last matched.
         self._lost_since: dict[int, float] = {}
@@ -113,9 +105,9 @@ class DetectionFeed:
 
     def update(self, image: np.ndarray | Picture, stamp: float) -> list[Estimate]:
         """Track one frame, take up the detections that are due, and end the tracks that have expired."""
-        frame = _Frame(as_picture(image), stamp)
+        frame = KeptFrame(as_picture(image), stamp)
         estimates = list(self.tracker.update(frame.picture, stamp))
-        self._keep(frame)
+        self.frames.keep(frame, self.config.history)
         self._note(estimates)
         before = len(self.tracker)
         self._expire(stamp)
@@ -141,34 +133,17 @@ class DetectionFeed:
 
     def since(self, stamp: float) -> list[tuple[Picture, float]]:
         """Return the kept frame with a stamp and all later ones, or raise a ValueError if it is not kept."""
-        return [(frame.picture, frame.stamp) for frame in list(self._frames)[self._index(stamp) :]]
-
-    def outline_at(self, estimate: Estimate, stamp: float) -> np.ndarray:
-        """Return a track's newest outline, moved and stretched to where the track was at a recent stamp."""
-        key = estimate.target_id
-        if not self._frames or stamp >= self._frames[-1].stamp or key not in self._frames[-1].extents:
-            return estimate.outline
-        now, then = extent_of(estimate.outline), self._place(key, self._index(stamp))
-        return then[:2] + (estimate.outline - now[:2]) * (then[2:] - then[:2]) / (now[2:] - now[:2])
+        return [(frame.picture, frame.stamp) for frame in list(self.frames)[self.frames.nearest(stamp) :]]
 
     def forget(self) -> None:
         """Drop the kept frames and the waiting detections, after a break in the images."""
-        self._frames.clear()
+        self.frames.clear()
         self._waiting.clear()
         self._put_off = _Batch(0.0, [])
 
-    def _keep(self, frame: _Frame) -> None:
-        frames = self._frames
-        if frames and frames[-1].picture.size != frame.picture.size:
-            frames.clear()
-        frames.append(frame)
-        room = min(max(MAX_PIXELS // math.prod(frame.picture.size), 1), MAX_FRAMES)
-        while len(frames) > room or frame.stamp - frames[0].stamp > self.config.history + SAME_STAMP:
-            frames.popleft()
-
     def _note(self, estimates: Sequence[Estimate]) -> None:
         """Record where the tracks are in the newest frame, and since when they are lost."""
-        frame = self._frames[-1]
+        frame = self.frames[-1]
         frame.extents = {each.target_id: extent_of(each.outline) for each in estimates}
         lost = (each.target_id for each in estimates if each.status is Status.LOST)
         self._lost_since = {key: self._lost_since.get(key, frame.stamp) for key in lost}
@@ -182,35 +157,24 @@ class DetectionFeed:
 
     def _end(self, key: int) -> None:
         self.tracker.remove(key)
-        del self.labels[key], self._frames[-1].extents[key]
-
-    def _index(self, stamp: float) -> int:
-        """Return which kept frame has a stamp. Where that frame was skipped, its nearest neighbour stands in."""
-        if not self._frames:
-            raise ValueError("no frame has arrived yet")
-        age, kept = self._frames[-1].stamp - stamp, self._frames[-1].stamp - self._frames[0].stamp
-        if not age >= -SAME_STAMP:
-            raise ValueError(f"its stamp is {-age:.3f} s after the newest frame's")
-        if age > kept + SAME_STAMP:
-            raise ValueError(f"its stamp is {age:.3f} s before the newest frame's, and only {kept:.3f} s are kept")
-        return int(np.argmin([abs(frame.stamp - stamp) for frame in self._frames]))
+        del self.labels[key], self.frames[-1].extents[key]
 
     def _take(self, batch: _Batch, work: int) -> list[Outcome]:
         """Apply the detections of one frame. Those that would take this frame past `work` stay in the batch."""
         detections, batch.detections = batch.detections, []
         try:
-            index = self._index(batch.stamp)
+            index = self.frames.nearest(batch.stamp)
         except ValueError as error:
             return [Outcome(each, None, str(error)) for each in detections]
         outcomes, extents = {}, {}
         for detection in detections:
             try:
-                extents[detection] = _checked_extent(detection, self._frames[index].picture.size)
+                extents[detection] = _checked_extent(detection, self.frames[index].picture.size)
             except ValueError as error:
                 outcomes[detection] = Outcome(detection, None, str(error))
-        places = {key: self._place(key, index) for key in self._frames[-1].extents}
+        places = {key: self.frames.place(key, index) for key in self.frames[-1].extents}
         matches = self._match(extents, {key: place for key, place in places.items() if key not in batch.claimed})
-        self._detected |= dict.fromkeys(matches.values(), self._frames[index].stamp)
+        self._detected |= dict.fromkeys(matches.values(), self.frames[index].stamp)
         # Lost tracks first, so that none of them is displaced; then new objects, which corrections must not starve.
         for detection in sorted(extents, key=lambda each: (matches.get(each) not in self._lost_since, each in matches)):
             extent, key = extents[detection], matches.get(detection)
@@ -257,17 +221,11 @@ class DetectionFeed:
         enough = AGREE if detection.box is None else BOX_AGREES
         return key not in self._lost_since and bool(overlap_of(extent, place) >= enough)
 
-    def _place(self, key: int, index: int) -> np.ndarray:
-        """Return a track's extent in a kept frame. Frames that it ran through to catch up have no record of it."""
-        known = [frame for frame in self._frames if key in frame.extents]
-        stamps, sides = [frame.stamp for frame in known], np.array([frame.extents[key] for frame in known]).T
-        return np.array([np.interp(self._frames[index].stamp, stamps, side) for side in sides])
-
     def _apply(
         self, detection: Detection, extent: np.ndarray, key: int | None, index: int, places: dict[int, np.ndarray]
     ) -> tuple[int, str]:
         """Start a track, or restart the one with this key. Return its id, and the outcome's action."""
-        frame, *later = list(self._frames)[index:]
+        frame, *later = list(self.frames)[index:]
         displaced = None
         if key is None:
             for other, place in places.items():

@@ -134,8 +134,10 @@ class Pipeline:
         elif self._clock and not self._paused:
             time = self._clock.time_of(stamp) if stamp and given.places else self._clock.time
             frames = self.roster.feed.since(time)
+        sizes = self.roster.sizes()
         key = self.roster.add(request, frames, on_trial)
-        self._locators.pop(key, None)  # It may have been given another size.
+        if sizes.get(key) != self.roster.sizes().get(key):
+            self._locators.pop(key, None)
         return key
 
     def click(self, point: tuple[float, float], stamp: int = 0) -> int:

@@ -141,9 +141,16 @@ class Roster:
         """Return a target as it is saved, with its true shape if that is known."""
         return dataclasses.replace(self.tracker.target(key), metric=self.metric(key, camera))
 
+    def sizes(self) -> dict[int, tuple[float, bytes]]:
+        """Return what is known of each target's real size, in a form that compares."""
+        return {
+            key: (entry.width, b"" if entry.metric is None else entry.metric.tobytes())
+            for key, entry in self._entries.items()
+            if entry.width > 0 or entry.metric is not None
+        }
+
     def has_size(self, key: int) -> bool:
-        entry = self._entries.get(key)
-        return entry is not None and (entry.width > 0 or entry.metric is not None)
+        return key in self.sizes()
 
     def metric(self, key: int, camera: Camera | None) -> np.ndarray | None:
         """Return a target's true outline in metres, if it is known."""
@@ -168,7 +175,7 @@ class Roster:
     def _seen(self, time: float) -> list[Estimate]:
         """Return the targets that are in sight, each moved to where it was in the frame of this time."""
         tracked = (each for each in self.tracker.estimates() if each.status is Status.TRACKING)
-        return [dataclasses.replace(each, outline=self.feed.outline_at(each, time)) for each in tracked]
+        return [dataclasses.replace(each, outline=self.feed.frames.outline_at(each, time)) for each in tracked]
 
     def _start_all(self, requests: Sequence[Request], frames: Frames) -> None:
         for request in requests:

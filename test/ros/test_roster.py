@@ -83,6 +83,14 @@ def test_a_file_of_an_object_that_was_clicked_gives_it_its_size(tmp_path):
     assert pipeline.locate(play(pipeline, range(3, 6)))[0].pose.position[2] == pytest.approx(0.6, rel=0.05)
 
 
+def test_a_target_that_is_added_again_takes_the_new_width():
+    pipeline = started(kite(0, width=0.3))
+    pipeline.calibrate(camera_info())
+    pipeline.locate(play(pipeline, [3]))
+    assert pipeline.add(kite(0, 3, width=0.148)) == 0
+    assert pipeline.locate(play(pipeline, [4]))[0].pose.position[2] == pytest.approx(0.6, rel=0.05)
+
+
 def test_a_detected_track_that_is_clicked_keeps_its_class_and_no_longer_expires():
     pipeline = started()
     pipeline.offer(0, [Detection(None, box=cv2.boundingRect(true_mask(3)), label="kite")])
