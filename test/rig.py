@@ -123,5 +123,15 @@ def frames(indices, **options):
     return [image_message(scene(index), stamp=EPOCH + index / 30, **options) for index in indices]
 
 
+def still(index, until, start=None):
+    """Give one picture again and again, a frame's time apart, until a condition holds."""
+    deadline = time.monotonic() + PATIENCE
+    for number in itertools.count(index + 1 if start is None else start):
+        if until():
+            return
+        assert time.monotonic() < deadline, "gave up waiting"
+        yield image_message(scene(index), stamp=EPOCH + number / 30)
+
+
 def outline_of(state):
     return np.column_stack([state.outline_x, state.outline_y])

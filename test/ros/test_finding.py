@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from recordings import camera_info, scene, true_outline
-from rig import TRACKER, frames, outline_of
+from rig import TRACKER, frames, outline_of, still
 
 from condensation_ros.core import Status
 from condensation_ros.core.shape.geometry import outline_error
@@ -71,13 +71,9 @@ def test_a_goal_succeeds_with_the_state_and_the_pose(rig, find, dock):
     states = rig.listen("state")
     rig.start()
     camera, calibration = rig.publisher(), rig.publisher("camera_info", "sensor_msgs/msg/CameraInfo")
-    indices = iter(range(100))
 
     def play(condition):
-        while not condition():
-            rig.feed(camera, frames([index := next(indices)]), states)
-            rig.pause(0.03)
-        return index
+        rig.feed(camera, still(0, until=condition, start=len(states)), states)
 
     play(lambda: states)
     goal = find(file=dock, select=True).running()
@@ -86,8 +82,7 @@ def test_a_goal_succeeds_with_the_state_and_the_pose(rig, find, dock):
     calibration.publish(CameraInfo(width=320, height=240, k=camera_info().k, distortion_model="plumb_bob"))
     play(goal.answer.done)
     status, result = goal.end()
-    index = round(result.state.header.stamp.nanosec * 30e-9) + 30 * (result.state.header.stamp.sec % 100)
-    assert status == SUCCEEDED and outline_error(outline_of(result.state), true_outline(index, 1)) < 2
+    assert status == SUCCEEDED and outline_error(outline_of(result.state), true_outline(0, 1)) < 2
     assert result.has_pose and result.pose.pose.position.z == pytest.approx(0.6, rel=0.05)
     assert result.pose.header == result.state.header
 
@@ -136,7 +131,7 @@ def test_a_goal_that_fails_says_why_and_leaves_no_target_behind(rig, find, dock)
 def test_a_first_target_can_be_waited_for_before_any_image(rig, find, dock):
     states = rig.listen("state")
     rig.start({"target.file": dock})
-    goal, camera = find(target_id=0, timeout=1.5).running(), rig.publisher()
+    goal, camera = find(target_id=0, timeout=1.5), rig.publisher()
     (dark,) = frames([0])
     dark.data[:] = 0
     rig.feed(camera, itertools.takewhile(lambda _: not goal.answer.done(), itertools.repeat(dark)), states)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from recordings import camera_info, true_mask, true_outline
-from rig import FIRST, frames, outline_of
+from rig import FIRST, frames, outline_of, still
 
 from condensation_ros.core.shape.geometry import centroid, outline_error
 
@@ -116,5 +116,7 @@ def test_the_node_takes_image_rect_for_rectified_and_says_so(rig):
     camera = rig.publisher("front/image_rect_color")
     rig.publisher("front/camera_info", "sensor_msgs/msg/CameraInfo").publish(lens)
     rig.feed(camera, frames(range(10)), states)
+    # Slow discovery may bring the camera_info after those frames.
+    rig.feed(camera, still(9, until=lambda: poses), states)
     rig.until(lambda: poses and "taken as rectified" in node.log)
     assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)
