@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from condensation_ros.core import Config, Target
-from condensation_ros.core.belief import Belief
-from condensation_ros.core.cues.edges import Edges
-from condensation_ros.core.cues.lines import Lines
-from condensation_ros.core.filter import Particles
-from condensation_ros.core.modes import Hypothesis, Place
-from condensation_ros.core.motion import Motion
+from condensation_ros.core.filter.dynamics import Step
+from condensation_ros.core.filter.motion import SETTLING, Motion
+from condensation_ros.core.measure.contour.edges import Edges
+from condensation_ros.core.measure.contour.lines import Lines
 from condensation_ros.core.picture import ArrayPicture
 from condensation_ros.core.shape.geometry import as_xy
 from condensation_ros.core.shape.registration import register
@@ -36,14 +34,15 @@ class KalmanTracker:
     def __init__(self, config: Config, target: Target, outline: np.ndarray, tuning: Tuning) -> None:
         state, self._shape = register(ShapeSpace(target, config.shape.space, config.measure.normals).shape(), outline)
         self._value, self._covariance = np.r_[state, 0 * state], np.zeros((2 * len(state),) * 2)
-        first = Belief(Particles.at(self._value), self._value, self._shape)
-        self._hypothesis = Hypothesis(Place(first))  # The dynamics need to know where the target is.
-        self._motion, self._tuning = Motion(config.motion, target.motion, first), tuning
+        self._home, self._tuning = state[:4], tuning
+        self._motion = Motion(config.motion, target.motion, self._shape, state)
 
     def update(self, image: np.ndarray, interval: float) -> np.ndarray:
         """Return the outline (M, 2) in an image that is `interval` seconds after the last."""
         shape, tuning, picture, size = self._shape, self._tuning, ArrayPicture(image), len(self._value) // 2
-        step = self._motion.step(interval, self._hypothesis)
+        self._home = self._home + interval / SETTLING * (self._value[:4] - self._home)
+        mixed = self._motion.step(interval, shape.size(self._value), self._home)
+        step = Step(mixed.transitions[0], mixed.offsets[0], mixed.noises[0])
         value, noise = shape.bounded(step.drift(self._value), picture.size), tuning.inflation * step.noise
         covariance = step.transition @ self._covariance @ step.transition.T + noise @ noise.T
         lines = Lines(picture, *shape.normals(value[None, :size]), 1.0, REACH)
@@ -59,5 +58,4 @@ class KalmanTracker:
         gain = np.linalg.solve(spread, sensor @ covariance).T
         self._value = shape.bounded(value + gain @ innovations, picture.size)
         self._covariance = covariance - gain @ spread @ gain.T
-        self._hypothesis.place = Place(self._hypothesis.belief.moved(self._value[:size]))
         return as_xy(shape.outline(self._value[:size]))

@@ -108,6 +108,19 @@ def crossing(seed: int, config: Config) -> Result:
     return Result(worst < ON_TARGET and tracking, worst, statuses)
 
 
+def bounce(seed: int, config: Config) -> Result:
+    """The ball must be TRACKING, and within half its radius, in nine frames of ten, and never TRACKING elsewhere."""
+    scene = make_scene("ball", seed)
+    run = [(each.status, error(scene, index, each.outline)) for index, (each,) in follow(scene, started(scene, config))]
+    held = float(np.mean([status is Status.TRACKING and miss < 7.5 for status, miss in run]))
+    astray = any(status is Status.TRACKING and miss > 30 for status, miss in run)
+    return Result(
+        held >= 0.9 and not astray,
+        held,
+        "".join(status.name[0] if miss < 7.5 else status.name[0].lower() for status, miss in run),
+    )
+
+
 def coverage(name: str, seed: int, config: Config) -> np.ndarray:
     """Return, for each frame, whether the 95% region holds the true centroid, and whether any of it is hidden."""
     scene = make_scene(name, seed)
@@ -124,6 +137,7 @@ CHECKS = {
     "modes": (modes, "Three identical objects hold three modes for 70 frames", "{:.0f} frames running"),
     "occlusion": (occlusion, "Picked up after a second behind an occluder", "{:.1f} frames after full view"),
     "crossing": (crossing, "Two similar targets cross without swapping", "last error {:.2f} px"),
+    "bounce": (bounce, "A ball that rests, falls and bounces at 50 px a frame is held", "{:.0%} of frames"),
 }
 
 

@@ -1,9 +1,10 @@
 """The tracker: NumPy and OpenCV only; no ROS, no files, no clock."""
 
 from .config import Config
-from .estimate import Estimate, Mode, Status
+from .estimate import Estimate, Mode
 from .picture import Picture
 from .shape.geometry import outline_from_mask
+from .status import Status
 from .target import MotionModel, ShapeModel, Target, View
 from .teaching.gesture import Candidate, Gesture
 from .teaching.outlining import candidates, outline_from_box, outline_from_point

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .dynamics import Dynamics
+from .filter.dynamics import Dynamics
 from .parameters import Group, parameter
 
 CUES = ("edges", "colour", "profile", "texture")
@@ -59,7 +59,7 @@ class MeasureConfig(Group):
     normals: int = parameter(64, "M, the number of normals on which the image is read.", "", 8, 256, live=False)
     sigma: float = parameter(0.0, "The paper's sigma; 0 follows the target's size.", "px", 0, 100, live=False)
     mu: float = parameter(0.0, "The paper's search distance mu; 0 for 2.6 sigma.", "px", 0, 500, live=False)
-    survival: float = parameter(0.08, "Weights are tempered until this share of particles survives.", "", 0, 0.9)
+    survival: float = parameter(0.0, "Weights are tempered until this share of particles survives.", "", 0, 0.9)
     refine: bool = parameter(True, "Refine each mode to a fraction of a pixel.")
 
     def __post_init__(self) -> None:

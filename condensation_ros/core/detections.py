@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .estimate import Estimate, Status
+from .estimate import Estimate
 from .history import SAME_STAMP, History, KeptFrame
 from .parameters import Group, parameter
 from .picture import Picture, as_picture
 from .shape.extents import extent_of, overlap_of
 from .shape.geometry import checked_outline
+from .status import Status
 from .teaching.gesture import checked_box
 from .teaching.outlining import outline_from_box
 

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-
-class Status(enum.IntEnum):
-    LOST = 0  # searching the whole image
-    TRACKING = 1  # seen in this frame
-    COASTING = 2  # unseen, predicted
+from .status import Status
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Protocol
 
 import cv2
@@ -45,9 +46,9 @@ def as_picture(image: np.ndarray | Picture) -> Picture:
     return image
 
 
-def lookup(table: np.ndarray, xy: np.ndarray) -> np.ndarray:
+def lookup(table: np.ndarray, xy: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
     """Interpolate an array at float32 (H, W, 2) column and row positions, with its edges replicated."""
-    return cv2.remap(table, xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(table, xy, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
 def read(picture: Picture, points: np.ndarray) -> np.ndarray:
@@ -58,3 +59,23 @@ def read(picture: Picture, points: np.ndarray) -> np.ndarray:
 def as_pairs(points: np.ndarray) -> np.ndarray:
     """View points given as x + iy as float32 (..., 2)."""
     return np.ascontiguousarray(points, np.complex64).view(np.float32).reshape(*points.shape, 2)
+
+
+def grid(shape: tuple[int, int], pitch: np.ndarray) -> np.ndarray:
+    """Return the centres (rows, columns, 2) of (columns, rows) cells that tile an image, each `pitch` (2,) pixels."""
+    return warped(shape, np.column_stack([np.diag(pitch), (pitch - 1) / 2]))
+
+
+def warped(shape: tuple[int, ...], matrix: np.ndarray) -> np.ndarray:
+    """Return where an affine matrix takes the pixels of a patch of (columns, rows), as (rows, columns, 2)."""
+    return cv2.transform(_pixels(shape), matrix[:2])
+
+
+def mapped(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Apply a (3, 3) affine matrix to points (..., 2)."""
+    return points @ matrix[:2, :2].T + matrix[:2, 2]
+
+
+@lru_cache(maxsize=64)
+def _pixels(shape: tuple[int, ...]) -> np.ndarray:
+    return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in shape)))

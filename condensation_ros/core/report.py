@@ -5,21 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from .belief import Belief
+from .association import Candidate
 from .config import Config
-from .estimate import Estimate, Mode, Status
-from .filter import select
-from .modes import Hypothesis, Place
+from .estimate import Estimate, Mode
+from .filter.particles import resampled
 from .picture import MAX_SIDE
+from .shape.folds import unfolded
 from .shape.geometry import area, as_xy, centroid
+from .shape.place import Place
+from .status import Status
 
-DOUBT = 0.1  # Radii of further error at no confidence.
-REGION_ERROR = 0.06  # Radii, for an outline found pixel by pixel.
-LEAST_ERROR = 0.002  # Radii.
-BLUR = 0.002  # Seconds. An exposure smears a moving edge, which errs by about its travel in this time.
 UNKNOWN_ANGLE, UNKNOWN_SIZE = math.pi**2 / 3, 0.25  # Variances, while LOST.
 
 
@@ -27,78 +24,81 @@ def report(
     key: int,
     stamp: float,
     status: Status,
-    hypotheses: Sequence[Hypothesis],
-    last: Belief,
+    candidates: Sequence[Candidate],
+    last: Place,
     size: tuple[int, int] | None,
     config: Config,
 ) -> Estimate:
-    """With no hypothesis left, the outline is the `last` one seen, and the covariance spans the image."""
-    held = [(each.place, each.mass) for each in hypotheses] or [(Place(last), 1.0)]
-    modes = tuple(_mode(place, mass) for place, mass in held)
-    belief, pose = held[0][0].belief, modes[0].pose
-    space, units = belief.shape.space, np.array([1, 1, 1, pose[3]])
+    """With no candidate left, the outline is the `last` one seen. While LOST, the covariance spans the image."""
+    hypotheses = [each.hypothesis for each in candidates]
+    clouds = [_Cloud(each.place, each.particles.states, each.particles.weights, each.error) for each in hypotheses]
+    clouds = clouds or [_Cloud(last, last.state[None], np.ones(1), 0.0)]
+    masses = np.array([each.share for each in candidates] or [1.0]) + 1e-12
+    masses /= masses.sum()
+    modes = tuple(Mode(each.pose, each.outline, float(mass)) for each, mass in zip(clouds, masses))
+    place, pose = clouds[0].place, modes[0].pose
+    units = np.array([1, 1, 1, pose[3]])
     if status is Status.LOST:
         spans = np.square(size or (MAX_SIDE, MAX_SIDE)) / 3
         velocity, covariance = np.zeros(4), np.diag([*spans, UNKNOWN_ANGLE, UNKNOWN_SIZE])
     else:
-        velocity, covariance = (
-            belief.value[space.size :][:4] * units * hypotheses[0].undamping,
-            _covariance(hypotheses[0]),
-        )
+        velocity, covariance = hypotheses[0].velocity[:4] * units, clouds[0].covariance()
 
     def cloud() -> tuple[np.ndarray, np.ndarray]:
-        poses, weights = [], []
-        for (place, mass), mode in zip(held, modes):
-            particles = place.belief.particles
-            changes = (particles.states[:, :4] - place.belief.state[:4]).T.copy()  # Contiguous: see Shape.coefficients.
-            poses.append(np.column_stack([mode.pose[:3] + changes[:3].T, mode.pose[3] * np.exp(changes[3])]))
-            weights.append(mass * particles.weights)
-        if len(poses[0]) == 1 == len(poses):  # The first image: every particle is in the taught state.
-            return np.repeat(poses[0], config.particles, axis=0), np.full(config.particles, 1 / config.particles)
-        return np.concatenate(poses), np.concatenate(weights)
+        rng, parts = np.random.default_rng(0), []
+        for each, mass in zip(clouds, masses):
+            chosen = np.arange(max(len(each.weights), config.particles * (len(each.weights) == 1))) % len(each.weights)
+            changes = each.changes(chosen, rng)[:, :4].T.copy()  # Contiguous: see Shape.coefficients.
+            poses = np.column_stack([each.pose[:3] + changes[:3].T, each.pose[3] * np.exp(changes[3])])
+            parts.append((poses, mass * each.weights[chosen] * len(each.weights) / len(chosen)))
+        return np.concatenate([poses for poses, _ in parts]), np.concatenate([weights for _, weights in parts])
 
     def samples(count: int) -> tuple[np.ndarray, np.ndarray]:
-        rng, outlines, weights = np.random.default_rng(0), [], []
-        owners = select(np.array([mass for _, mass in held]), count, rng)
-        for index, (place, mass) in enumerate(held):
-            particles = place.belief.particles
-            chosen = select(particles.weights, np.count_nonzero(owners == index), rng)
-            outlines.append(as_xy(place.belief.shape.outline(particles.states[chosen])))
-            weights.append(mass * particles.weights[chosen])
-        return np.concatenate(outlines), np.concatenate(weights)
+        """They are drawn by weight, so each then counts the same."""
+        rng = np.random.default_rng(0)
+        counts = np.bincount(resampled(masses, count, rng), minlength=len(clouds))
+        return np.concatenate([each.outlines(own, rng) for each, own in zip(clouds, counts)]), np.ones(count) / count
 
     return Estimate(
         target_id=key,
         stamp=stamp,
         status=status,
-        confidence=hypotheses[0].confidence if hypotheses and hypotheses[0].confirmed else 0.0,
-        closed=space.closed,
+        confidence=candidates[0].confidence if candidates else 0.0,
+        closed=place.shape.space.closed,
         outline=modes[0].outline,
-        template=as_xy(space.template),
+        template=as_xy(place.shape.space.template),
         pose=pose,
         velocity=velocity,
         covariance=covariance * np.outer(units, units),
-        shape=belief.state.copy(),
+        shape=place.state.copy(),
         modes=modes,
         cloud=cloud,
         samples=samples,
     )
 
 
-def _mode(place: Place, mass: float) -> Mode:
-    outline, state, space = as_xy(place.outline), place.belief.state, place.belief.shape.space
-    scale = math.sqrt(area(outline) / space.area) if space.closed else math.exp(state[3])
-    return Mode(np.array([*centroid(outline, space.closed), state[2], scale]), outline, mass)
+class _Cloud:
+    """One mode's particles. They do not sample the outline's bends, so each stands for a spread of outlines."""
 
+    def __init__(self, place: Place, states: np.ndarray, weights: np.ndarray, error: float) -> None:
+        self.place, self.weights, self._states, space = place, weights, states, place.shape.space
+        self._errors = error * np.array([place.radius, place.radius, 1, 1])
+        self.outline = as_xy(unfolded(place.outline) if space.closed else place.outline)
+        scale = math.sqrt(area(self.outline) / space.area) if space.closed else math.exp(place.state[3])
+        self.pose = np.array([*centroid(self.outline, space.closed), place.state[2], scale])
 
-def _covariance(hypothesis: Hypothesis) -> np.ndarray:
-    """Of x, y, theta and log scale: the fit's where there is one and it is trusted, and otherwise the cloud's."""
-    belief = hypothesis.belief
-    if belief.precision is not None and hypothesis.seen:
-        covariance = cv2.invert(belief.precision, flags=cv2.DECOMP_CHOLESKY)[1][:4, :4]
-    else:
-        changes = belief.particles.states[:, :4] - belief.state[:4]
-        covariance = (changes.T * belief.particles.weights) @ changes
-    error = (REGION_ERROR if belief.region else LEAST_ERROR) + DOUBT * (1 - hypothesis.confidence) ** 2
-    position = math.hypot(error * hypothesis.place.radius, BLUR * abs(hypothesis.place.velocity))
-    return covariance + np.diag(np.square([position, position, error, error]))
+    def covariance(self) -> np.ndarray:
+        """Of x, y, theta and log scale."""
+        changes = self._states[:, :4] - self.place.state[:4]
+        return (changes.T * self.weights) @ changes + np.diag(self._errors**2 + 1e-8)
+
+    def changes(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return how some particles' outlines differ from the mode's, as changes of state (n, D)."""
+        changes = self._states[chosen] - self.place.state
+        changes[:, :4] += self._errors * rng.standard_normal((len(chosen), 4))
+        return changes
+
+    def outlines(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        place = self.place
+        shape = place.shape if place.traced is None else place.shape.reaching(place.state, place.traced)
+        return as_xy(shape.outline(place.state + self.changes(resampled(self.weights, count, rng), rng)))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,9 +10,14 @@ import numpy as np
 
 from .config import Config
 from .estimate import Estimate
-from .modes import Place
+from .filter.dynamics import LONGEST_STEP
+from .frame import Frame
+from .hypothesis import explain_away
+from .measure.contour.model import edge_evidence
+from .parameters import describe, flatten, updated
 from .picture import Picture, as_picture
 from .shape.geometry import checked_outline
+from .shape.place import Place
 from .shape.registration import register
 from .shape.space import ShapeSpace
 from .target import Target
@@ -21,7 +25,8 @@ from .teaching.views import capture
 from .track import Track
 
 MAX_TARGETS = 100
-LONGEST_PASS = 0.25  # Seconds. Over a longer interval, two crossing targets have parted again.
+
+_LIVE = {name for name, each in describe(Config).items() if each.live}
 
 Image = np.ndarray | Picture
 
@@ -37,6 +42,8 @@ class Tracker:
         self._tracks: dict[int, Track] = {}
         self._stamps: dict[int, float] = {}  # Of the image that each track was last in.
         self._next_id = 0
+        self._frame: Frame | None = None  # The newest, and its stamp.
+        self._stamp = -math.inf
 
     def __len__(self) -> int:
         return len(self._tracks)
@@ -47,8 +54,9 @@ class Tracker:
 
     def configure(self, config: Config) -> None:
         """Change the settings. Those that are not live apply only to targets that are added later."""
+        live = {name: value for name, value in flatten(config).items() if name in _LIVE}
         for track in self._tracks.values():
-            track.configure(config)
+            track.configure(updated(track.config, live))
         self.config = config
 
     def add(
@@ -63,17 +71,16 @@ class Tracker:
         """Start following the object with this outline (K, 2) in a BGR or grey uint8 image, and return its id.
 
         If the image is an old one, `since` gives the later images with their stamps, and the track catches up.
-        With `replace`, that target starts afresh from this outline, and keeps its id and its models.
+        With `replace`, that target starts afresh from this outline, and keeps its id and what was taught of it. It is
+        left as it is if it is TRACKING, and lies on the image's edges better than this outline does.
         """
         picture = as_picture(image)
-        outline = checked_outline(outline, closed, picture.size)
-        target = Target(outline, closed)
-        if replace is not None and (old := self._track(replace).target).closed == closed:
-            target = Target(outline, closed, (), old.shape, old.motion, old.metric)
-        track = self._start(target, picture, outline, stamp, replace)
-        stamp = _catch_up(track, stamp, since)
-        if replace is not None and since and self._tracks[replace].place and not track.place:
-            return replace  # The fresh start was lost on its way to the present, and the old track was not.
+        target = Target(checked_outline(outline, closed, picture.size), closed)
+        old = None if replace is None else self._track(replace)
+        same = old.target if old and old.target.closed == closed else target
+        track, frame, stamp = self._start(same, picture, target.outline, stamp, since, replace)
+        if old and old.place and self._stamps[old.key] == stamp and _outlasts(old.place, track.place, frame):
+            return old.key
         return self._keep(track, stamp)
 
     def add_target(
@@ -94,12 +101,12 @@ class Tracker:
                 raise ValueError("an outline needs the image that it is in")
             picture = as_picture(image)
             outline = checked_outline(outline, target.closed, picture.size)
-            track = self._start(target, picture, outline, stamp)
-            return self._keep(track, _catch_up(track, stamp, since))
+            track, _, stamp = self._start(target, picture, outline, stamp, since)
+            return self._keep(track, stamp)
         if not target.views:
             raise ValueError("the target holds no appearance, so it cannot be searched for: give a first outline")
-        picture = as_picture(target.views[0].image)
-        track = self._start(target, picture, checked_outline(target.views[0].outline, target.closed), stamp)
+        view = target.views[0]
+        track = self._taught(target, Frame(as_picture(view.image)), checked_outline(view.outline, target.closed))
         track.lose(saved=True)
         return self._keep(track, -math.inf)
 
@@ -110,18 +117,13 @@ class Tracker:
         """
         picture = as_picture(image)
         _interval(max(self._stamps.values(), default=stamp), stamp)
-        taken: list[Place] = []
-        courses = {key: place for key, track in self._tracks.items() if (place := track.course)}
-        pairs = itertools.combinations(courses, 2)
-        passing = {key for one, other in pairs if courses[one].passes(courses[other]) for key in (one, other)}
-        for track in sorted(self._tracks.values(), key=lambda track: -track.strength):
-            interval, self._stamps[track.key] = stamp - self._stamps[track.key], stamp
-            if track.key in passing and 0 < interval < LONGEST_PASS:
-                track.pass_by(picture, interval)
-            elif interval > 0:
-                track.update(picture, interval, taken)
-            if place := track.place:
-                taken.append(place)
+        intervals = {
+            track: stamp - self._stamps[key] for key, track in self._tracks.items() if stamp > self._stamps[key]
+        }
+        if intervals:
+            self._frame, self._stamp = Frame(picture, self._frame, min(stamp - self._stamp, LONGEST_STEP)), stamp
+            _advance(intervals, self._frame)
+            self._stamps = dict.fromkeys(self._stamps, stamp)
         return self.estimates()
 
     def estimates(self) -> list[Estimate]:
@@ -143,17 +145,40 @@ class Tracker:
             track.lose()
 
     def _start(
-        self, target: Target, picture: Picture, outline: np.ndarray, stamp: float, key: int | None = None
-    ) -> Track:
+        self,
+        target: Target,
+        picture: Picture,
+        outline: np.ndarray,
+        stamp: float,
+        since: Sequence[tuple[Image, float]],
+        key: int | None = None,
+    ) -> tuple[Track, Frame, float]:
+        """Return a new track that has been followed through later images, and the last of those with its stamp."""
         _interval(stamp, stamp)
+        shared = self._frame if self._frame and self._frame.picture is picture and not since else None
+        frame = shared or Frame(picture, gains=self._frame)
+        track = self._taught(target, frame, outline, key)
+        for later, at in since:
+            interval, stamp = _interval(stamp, at), at
+            if interval:
+                _advance({track: interval}, frame := Frame(as_picture(later), frame, interval))
+        if not self._tracks:
+            self._frame, self._stamp = frame, stamp
+        elif self._frame and track.place:
+            self._frame.scenery.forget(track.place.outline)
+        return track, frame, stamp
+
+    def _taught(self, target: Target, frame: Frame, outline: np.ndarray, key: int | None = None) -> Track:
         if key is None and len(self) >= MAX_TARGETS:
             raise ValueError(f"a tracker follows at most {MAX_TARGETS} targets")
         space = ShapeSpace(target, self.config.shape.space, self.config.measure.normals)
         shape, state = space.shape(), np.r_[space.centre.real, space.centre.imag, np.zeros(space.size - 2)]
         if len(space.learned) or not np.array_equal(outline, target.outline):
             state, shape = register(shape, outline)
-        target = replace(target, views=target.views or (capture(picture, outline),))
-        return Track(self._next_id if key is None else key, target, self.config, picture, shape, state)
+        target = replace(target, views=target.views or (capture(frame.picture, outline),))
+        place = Place(shape, state)
+        frame.surveyed().learn([place.outline])
+        return Track(self._next_id if key is None else key, target, self.config, frame, place)
 
     def _keep(self, track: Track, stamp: float) -> int:
         self._tracks[track.key], self._stamps[track.key] = track, stamp
@@ -167,12 +192,29 @@ class Tracker:
         return self._tracks[target_id]
 
 
-def _catch_up(track: Track, stamp: float, since: Sequence[tuple[Image, float]]) -> float:
-    """Follow a track through later images, and return the last stamp."""
-    for later, at in since:
-        track.update(as_picture(later), _interval(stamp, at))
-        stamp = at
-    return stamp
+def _advance(intervals: dict[Track, float], frame: Frame) -> None:
+    """Follow some tracks into an image, each by its own interval in seconds."""
+    intervals = {track: min(interval, LONGEST_STEP) for track, interval in intervals.items()}
+    before = {track: followed for track in intervals if (followed := track.followed)}
+    passing = {
+        track: [other.course(intervals[track]) for other in before.values() if one.passes(other, intervals[track])]
+        for track, one in before.items()
+    }
+    for track, interval in intervals.items():
+        track.observe(frame, interval, passing.get(track, ()))
+    leaders = {track: followed for track in intervals if (followed := track.followed)}
+    explain_away(list(leaders.values()))
+    for track, interval in intervals.items():
+        track.conclude(
+            frame, interval, [each.place for other, each in leaders.items() if other is not track and each.shows]
+        )
+    if any(track.place for track in intervals):  # Or a target that came back and stood still would become background.
+        frame.scenery.learn([each.place.outline for track in intervals for each in track.candidates if each.likely])
+
+
+def _outlasts(old: Place, new: Place | None, frame: Frame) -> bool:
+    """Tell whether a track is better than a fresh start, which may have been lost on its way to the present."""
+    return new is None or (old.exact and old.apart(new) < 1 and edge_evidence(frame, old) > edge_evidence(frame, new))
 
 
 def _interval(before: float, stamp: float) -> float:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..estimate import Estimate, Status
+from ..estimate import Estimate
 from ..shape.geometry import (
     arc_lengths,
     as_complex,
@@ -22,6 +22,7 @@ from ..shape.geometry import (
     resample,
     signed_area,
 )
+from ..status import Status
 from .camera import Camera
 from .fit import Fit, fit_both, nearest
 

@@ -64,6 +64,13 @@ def outline_error(a: np.ndarray, b: np.ndarray, closed: bool = True) -> float:
     return max(float(distance_to_curve(resample(p, 100, closed), q, closed).mean()) for p, q in both_ways)
 
 
+def filled(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Return an image of (rows, columns) that is 1 in and on an outline, and 0 outside it."""
+    return cv2.fillPoly(
+        np.zeros(shape, np.float32), [(16 * outline.clip(-1e4, 1e4)).round().astype(np.int32)], 1, shift=4
+    )
+
+
 def checked_outline(outline: np.ndarray, closed: bool = True, size: tuple[int, int] | None = None) -> np.ndarray:
     """Return an outline as float64 with no repeated neighbours, or raise a ValueError that says what is wrong."""
     try:

@@ -19,9 +19,10 @@ from ..target import Target
 from . import spline
 from .geometry import area, as_complex, as_xy, centroid, signed_area
 
+TIP = 2.6  # Radians by which an outline turns round a tip.
 BENDS = 20  # Spans of the spline that bends an outline along its normals.
 TILTS = 2
-MAX_SHEAR = 0.8  # Of |q|. At 1 an affine outline is flat, and beyond that it is inside out.
+MAX_SHEAR = 0.93  # Of |q|. At 1 an affine outline is flat, and beyond that it is inside out.
 MAX_DEVIATIONS = 4.0  # Along a learned mode.
 MAX_TILT, MAX_BEND = 0.5, 0.2  # Radii. Within these the body stays in front of the camera, and cannot fold.
 
@@ -52,11 +53,11 @@ class ShapeSpace:
         self.poses = np.linalg.qr(np.transpose(poses))[0]  # (POINTS, C): an orthonormal basis of the pose's moves
         self.outward = -1j if signed_area(as_xy(self.template)) >= 0 else 1j
         self.area = max(area(as_xy(self.template)), 1e-6)
-        self.probes = ((np.arange(normals) + 0.5) * spline.POINTS / normals).astype(int)  # The points with normals.
+        self.ahead, self.behind = (spline.neighbours(np.arange(spline.POINTS), by, self.closed) for by in (2, -2))
+        self.probes = _probes(flat[self.ahead] - flat[self.behind], normals, self.closed)  # The points with normals.
         self.bends = spline.basis(spline.places(spline.POINTS, self.closed), BENDS, self.closed)
         self.limits = np.r_[np.full(TILTS, MAX_TILT), np.full(self.bends.shape[1], MAX_BEND)]
         self.probe_bends = self.bends[self.probes].T.copy()
-        self.ahead, self.behind = (spline.neighbours(np.arange(spline.POINTS), by, self.closed) for by in (2, -2))
         self.stencil = np.array([self.behind[self.probes], self.probes, self.ahead[self.probes]])
 
     def normals(self, tangents: np.ndarray) -> np.ndarray:
@@ -120,9 +121,8 @@ class Shape:
         moves[0], moves[1], moves[3] = 1, 1j, weights[1:] @ self.probes[1:]
         moves[2], moves[4:size] = 1j * moves[3], weights[1] * self.probes[2:]
         if deform:
-            turn, shear = self._linear(state)
             both = np.array([self.probes[1] / -self.radius, self.across[at]]) / self._depth[at]
-            outward, moves[-1] = turn * (both + shear * both.conj())
+            outward, moves[-1] = self.in_image(state, both)
             flat = self._flat[at]
             moves[size], moves[size + 1] = outward * flat.real, outward * flat.imag
         rows = (moves * along.conj()).real
@@ -134,9 +134,16 @@ class Shape:
 
     def reaching(self, state: np.ndarray, outline: np.ndarray) -> Shape:
         """Return the shape that has this outline (POINTS,) in this state."""
+        return self.space.shape(self.body + self.in_body(state, outline - self.outline(state)))
+
+    def in_image(self, state: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """Return moves in the body's coordinates as moves in the image."""
         turn, shear = self._linear(state)
-        miss = (outline - self.outline(state)) / turn
-        return self.space.shape(self.body + (miss - shear * miss.conjugate()) / (1 - abs(shear) ** 2))
+        return turn * (moves + shear * moves.conj())
+
+    def in_body(self, state: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        turn, shear = self._linear(state)
+        return (moves / turn - shear * (moves / turn).conj()) / (1 - abs(shear) ** 2)
 
     def bounded(self, values: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         """Return states or particles kept near an image of this size, and to shapes that neither fold nor vanish."""
@@ -152,6 +159,13 @@ class Shape:
     def _linear(self, state: np.ndarray) -> tuple[complex, complex]:
         """A point p of the body goes to turn * (p + shear * conj(p))."""
         return cmath.exp(complex(state[3], state[2])), complex(state[4], state[5]) if self.space.affine else 0j
+
+
+def _probes(tangents: np.ndarray, count: int, closed: bool) -> np.ndarray:
+    """Choose evenly among points with these tangents (POINTS,), but not round a tip: there a normal meets the sides."""
+    ahead, behind = (tangents[spline.neighbours(np.arange(spline.POINTS), by, closed)] for by in (3, -3))
+    along = np.cumsum((np.abs(np.angle(ahead * behind.conj())) < TIP) + 1e-3)
+    return along.searchsorted((np.arange(count) + 0.5) / count * along[-1])
 
 
 def _radius(points: np.ndarray, closed: bool) -> float:

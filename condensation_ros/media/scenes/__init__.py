@@ -6,12 +6,12 @@ from .figures import dancer, people
 from .hand import hand
 from .leaf import leaf
 from .scene import Scene
-from .tokens import crossing, occlusion, plain, triplets
+from .tokens import ball, crossing, occlusion, plain, triplets
 
 __all__ = ["NAMES", "Scene", "make_scene"]
 
 _BUILDERS: dict[str, Callable[[int], Scene]] = {
-    build.__name__: build for build in (leaf, dancer, hand, people, plain, triplets, occlusion, crossing)
+    build.__name__: build for build in (leaf, dancer, hand, people, plain, triplets, occlusion, crossing, ball)
 }
 NAMES = tuple(_BUILDERS)
 

@@ -32,8 +32,8 @@ def room(rng: np.random.Generator) -> np.ndarray:
     return _lit(rng, image)
 
 
-def desk(rng: np.random.Generator) -> np.ndarray:
-    """Return a desk from above, strewn with papers, books, cables, mugs and pens."""
+def desk(rng: np.random.Generator, decoy: tuple[int, int, int] | None = None) -> np.ndarray:
+    """Return a desk from above, strewn with papers, books, cables, mugs and pens, and scraps of a `decoy` colour."""
     image = _wood(rng, (78, 112, 146))
     for x, y, theta in _spots(rng, 12):
         size = rng.uniform((80, 100), (130, 170))
@@ -52,7 +52,15 @@ def desk(rng: np.random.Generator) -> np.ndarray:
     for x, y, theta in _spots(rng, 22):
         pen = np.array([(-50, -4), (44, -4), (58, 0), (44, 4), (-50, 4)]) * rng.uniform((0.8, 0.8), (1.3, 1.8))
         _thing(rng, image, pen, x, y, theta)
-    return _lit(rng, image)
+    return _lit(rng, strewn(rng, image, decoy) if decoy else image)
+
+
+def strewn(rng: np.random.Generator, image: np.ndarray, colour: tuple[int, int, int]) -> np.ndarray:
+    """Strew an image with scraps of one colour, so that no threshold can pick out an object of that colour."""
+    for x, y, theta in _spots(rng, 16):
+        shape = SQUARE if rng.random() < 0.5 else ellipse(0.5, 0.5)
+        _thing(rng, image, shape * rng.uniform((14, 30), (40, 90)), x, y, theta, colour)
+    return image
 
 
 def _shelved(rng: np.random.Generator, image: np.ndarray, x: float, shelf: float) -> float:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from recordings import KITE
 
-from condensation_ros.core.dynamics import Dynamics
+from condensation_ros.core.filter.dynamics import Dynamics
 from condensation_ros.core.shape.geometry import resample
 from condensation_ros.core.teaching.learning import Recording, learn
 from condensation_ros.core.teaching.motion import learn_motion

@@ -1,0 +1,146 @@
+"""The objects that are followed for one target: when they begin, merge and end, and which of them is the target."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .filter import modes
+from .hypothesis import Hypothesis
+from .search.identity import Identity, Look
+from .shape.place import TOUCHING, Place
+
+UNLIKELY = 0.03  # A candidate with less of the posterior is a distractor.
+INCUMBENT = 1.5  # By which another must outweigh the leader to replace it.
+RECALL = 0.08  # Seconds over which a candidate's likeness to the target is averaged.
+KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
+MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
+RIVAL, RIVAL_MASS = 4.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
+FOUND_SHARE = 0.5  # Of "none of these", for what the search finds within reach.
+NEAR = 7.0  # Radii from a likely candidate within which a distractor is followed.
+PATIENCE = (0.8, 3.0)  # Seconds for which a distractor may be hidden; and a likely candidate.
+
+
+@dataclass(eq=False)
+class Candidate:
+    """An object that may be the target."""
+
+    hypothesis: Hypothesis
+    mass: float  # the chance that it is, by its history
+    share: float = 0.0  # likewise, with its present look
+    confidence: float = 0.0  # the chance that the target shows at its place
+    likeness: float = 0.0  # log odds, by its look lately
+    look: Look | None = None  # in this image, if one was taken
+    resemblance: float = 0.0  # log odds, by its newest look
+    age: float = 0.0  # seconds
+    plain: float = 0.0  # seconds in plain view
+    sightings: int = 0
+    peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
+    name: object = field(default_factory=object)
+    others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
+
+    @property
+    def place(self) -> Place:
+        return self.hypothesis.place
+
+    @property
+    def likely(self) -> bool:
+        return self.share > UNLIKELY
+
+    def recognise(self, identity: Identity, interval: float) -> None:
+        """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
+        hypothesis, appearance = self.hypothesis, self.hypothesis.appearance
+        self.age, self.plain, self.look = self.age + interval, self.plain + interval * hypothesis.clarity, None
+        likeness, rate = 0.0, -math.expm1(-interval / RECALL)
+        if hypothesis.shows:
+            if len(hypothesis.seen.measurements) > 1 or identity.due:
+                self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
+                self.resemblance = identity.likeness(self.look)
+            trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust
+            likeness = self.resemblance + trust * (min(appearance.contour.likeness, modes.SUREST) - self.resemblance)
+            self.sightings += 1
+            rate = max(rate, 1 / (self.sightings + 1))
+        self.likeness += rate * (likeness - self.likeness)
+
+
+def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Two on one object are one, unless they have been seen apart: then one hides the other."""
+    kept = list(candidates)
+    shown = sorted((each for each in kept if each.hypothesis.shows), key=lambda each: -each.hypothesis.merit)
+    for better, worse in itertools.combinations(shown, 2):
+        apart = better.place.apart(worse.place)
+        if apart > TOUCHING:
+            better.others.add(worse.name)
+            worse.others.add(better.name)
+        elif apart < MERGING and worse.name not in better.others and better in kept and worse in kept:
+            senior = worse.age > better.age and worse.hypothesis.merit > better.hypothesis.merit - SENIORITY
+            heir, gone = (worse, better) if senior and not better.place.exact else (better, worse)
+            heir.mass, heir.others, heir.peer = heir.mass + gone.mass, heir.others | gone.others, heir.peer or gone.peer
+            heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
+            kept.remove(gone)
+    return kept
+
+
+def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]:
+    """Move mass by an image's evidence. The first was, and then is, the leader."""
+    if not candidates:
+        return []
+    touching = np.zeros((len(candidates),) * 2)
+    for (row, one), (column, other) in itertools.combinations(enumerate(candidates), 2):
+        if one.place.apart(other.place) < TOUCHING:
+            touching[row, column] = touching[column, row] = min(one.plain, other.plain, KNOWN) / KNOWN
+    masses, likeness, clarity = np.array([(each.mass, each.likeness, each.hypothesis.clarity) for each in candidates]).T
+    masses = modes.carried(masses, likeness, clarity, touching, interval)
+    shares = modes.posterior(masses, likeness).tolist()
+    peers = sum(share for each, share in zip(candidates, shares) if each.peer)
+    for each, mass, share in zip(candidates, masses.tolist(), shares):
+        each.mass, each.share = mass, share
+        chance = share / (1 + share - peers) if each.peer else share
+        # One image of a new object is too little to go by.
+        each.confidence = modes.calibrated(chance * each.hypothesis.visible) * (each.sightings > 1)
+    return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
+
+
+def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place], coast: float) -> list[Candidate]:
+    """Drop those that have long been hidden, and distractors that are far away or are other `targets` themselves."""
+    likely = [each.place for each in candidates if each.likely] or [last]
+
+    def wanted(each: Candidate) -> bool:
+        if each.likely:
+            return each.hypothesis.hidden < min(max(PATIENCE[1], coast), each.age)
+        near = any(math.dist(each.place.state[:2], place.state[:2]) < NEAR * place.radius for place in likely)
+        useful = near and each.likeness > 1 - modes.SUREST and not any(place.coincides(each.place) for place in targets)
+        return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
+
+    return list(filter(wanted, candidates))
+
+
+def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -> Candidate | None:
+    """Split off another peak in the leader's window, with the weight that the leader's particles have there."""
+    hypothesis = leader.hypothesis
+    if not hypothesis.shows or hypothesis.appearance.contour.rigid:
+        return None
+    for state, height in hypothesis.seen.peaks:
+        place = Place(leader.place.shape, np.r_[state[:2], leader.place.state[2:]])
+        if height > RIVAL and all(each.apart(place) > TOUCHING for each in known):
+            there = place.distances(hypothesis.particles.states) < place.tolerance(place)
+            mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)
+            leader.mass -= mass
+            return Candidate(Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng), mass)
+    return None
+
+
+def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool) -> list[Candidate]:
+    """Add what the search has found, `reach` times as far away as the target could well have got."""
+    new = Candidate(found, FOUND_SHARE * (1 - sum(each.mass for each in candidates)) / (1 + reach**4), peer=peer)
+    candidates = [*candidates, new]
+    if peer:  # None has a better claim for having been found first.
+        peers = [each for each in candidates if each.likely or each is new]
+        total = sum(each.mass for each in peers)
+        for each in peers:
+            each.mass = total / len(peers)
+    return candidates

@@ -1,1 +1,0 @@
-"""What is measured in an image: three cues along the outline's normals, and the texture within it."""

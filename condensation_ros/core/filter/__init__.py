@@ -1,0 +1,1 @@
+"""Condensation itself: particles, their dynamics, and the cycle of select, predict and measure."""

@@ -1,0 +1,192 @@
+"""One object's measurement models: which of them are asked, how closely, and when they learn.
+
+Each is trusted as far as it has lately explained the images. While a stiff contour fits, and moves as predicted, one
+set of short normals is all that is read. Otherwise the coarse models locate the object first; and where the contour
+does not fit, they measure its form too, and its outline is traced pixel by pixel.
+"""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from ..config import Config
+from ..shape.place import Place
+from .alignment import aligned
+from .contour.model import Contour
+from .model import Measurement, Model
+from .observation import Observation, product
+from .region.model import Region
+from .sighting import Sighting
+from .template import Template
+from .window import Window
+
+# Shares of the contour's usual evidence.
+FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough alone; may be off on one side.
+CALM = 0.07  # Radii from the prediction within which the contour is enough alone.
+DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
+RETRY = 6  # Frames between two tries of a contour that is not trusted.
+CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
+TURNED = 3.0  # and one that is turned as the region suggests, which must win by this much.
+ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
+LESSON, UPKEEP = 0.13, 0.3  # Seconds between two lessons for the contour; for the models that it leaves idle,
+BUSY_LESSON = 0.05  # and for those that are at work.
+FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
+
+
+class Appearance:
+    def __init__(self, window: Window, config: Config) -> None:
+        """Learn the look of the object that is in a window's own state."""
+        self._config, cues = config, config.measure.cues
+        self.template = Template(window, config) if "texture" in (*cues, *config.proposals) else None
+        self.region = Region(window) if window.shape.space.closed and "colour" in cues else None
+        self.contour = Contour(window, config, indispensable=not (self.template and self.region))
+        self.sighting = self._taught = self._sighted(window, window.state)
+        self.level = 1.0  # the newest evidence, as a share of the usual
+        self._steady, self._frames, self._realignments = False, 0, 0
+        self._since = {"lesson": 0.0, "upkeep": 0.0, "sighting": 0.0, "realignment": LESSON}  # seconds
+
+    def fork(self) -> Appearance:
+        """Return a copy that goes on to learn for itself."""
+        fork = copy.copy(self)
+        fork.contour, fork.template = copy.copy(self.contour), copy.copy(self.template)
+        fork.region = self.region and self.region.fork()
+        fork._steady, fork._since = False, {**self._since, "realignment": LESSON}
+        return fork
+
+    def wait(self, interval: float) -> None:
+        self._since = {name: seconds + interval for name, seconds in self._since.items()}
+
+    def glance(self, window: Window) -> Observation | None:
+        """Read the normals of the predicted outline alone, if that is enough, or if all else would mislead."""
+        contour, passing = self.contour, window.passing and self.contour.trusted and self._config.measure.refine
+        if not (self._steady or passing):
+            return None
+        fit = contour.fit(window, window.state)
+        if not passing:
+            if (
+                contour.slides
+                or contour.fitted < STEADY
+                or self._partial
+                or _moved(window, fit.proposals[0].mean) > CALM
+            ):
+                return None
+            contour.review(True)
+        return Observation(window, {contour: fit}, fit.proposals)
+
+    def observe(self, window: Window, last: np.ndarray, likely: bool, trace: bool) -> Observation:
+        """Locate the object with the models that are trusted, and fit it at their best peak.
+
+        `last` is its state before. Only an object that is `likely` to be the target is sought further, and only if
+        told to `trace` is its outline found pixel by pixel.
+        """
+        self._frames += 1
+        seen = Observation.located(window, self._models)
+        if seen.best[1] < CLEAR and likely and self._config.recover and self.template:
+            seen = self._sought(window, last)
+        if not self._config.measure.refine:
+            return seen
+        (state, height), window, last = seen.best, seen.window, last + seen.jump
+        coarse = {model: each for model, each in seen.measurements.items() if model is not self.contour}
+        if self.contour.rigid or (likely and self._frames % RETRY == 0):
+            fit = self.contour.fit(window, state)
+            if self._partial and self.contour.rigid:
+                fit, jump = self._realigned(window, fit)
+                seen = replace(seen, jump=seen.jump + jump)
+            self.contour.review(height > 0 or self._frames == 1)
+            if self.contour.rigid and self.contour.fitted > FITS:
+                exact = replace(seen, measurements={**coarse, self.contour: fit}, proposals=fit.proposals)
+                if not (self.contour.slides and self.template):
+                    return exact
+                exact = replace(exact, proposals=[product([*fit.proposals, *seen.proposals[:1]])])
+                return exact.formed({self.template: self.template.fit(window, state)}, last, self._taught.place.state)
+        fitting = [model for model in coarse if model is not self.region or (trace and not self.contour.rigid)]
+        fits = {model: model.fit(window, state) for model in fitting if height > 0}
+        seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)
+        seen = seen.formed(fits, last, self._taught.place.state)
+        assert seen.form
+        return seen if height - seen.doubt > CLEAR else replace(seen, proposals=[*seen.proposals, seen.form])
+
+    def settle(self, seen: Observation, place: Place) -> None:
+        """Note where the filter has put the object."""
+        levels = {model: model.level(seen.window, place.state) for model in seen.measurements}
+        self.level = levels.get(self.contour, sum(levels.values()) / max(len(levels), 1))
+        held = place.exact and self.contour.trusted and self._config.measure.refine
+        self._steady = held and self.level > STEADY and _moved(seen.window, place.state) < 2 * CALM
+        self._realignments *= self.level < WHOLE
+        if self.region:
+            self.region.settle(place)
+
+    def adapt(self, seen: Observation, place: Place, sure: bool) -> None:
+        """Learn from an image in which the object shows. The lessons are spread over frames, to even out their cost.
+
+        Its contour and its sighting would vouch for it later, so they are learned only if it is `sure`ly the target.
+        """
+        window, since = seen.window, self._since
+        if place.exact and sure and since["lesson"] >= LESSON:
+            self.contour.adapt(window, place, self._pace("lesson"))
+            if len(seen.measurements) == 1:
+                return
+        if since["upkeep"] >= (UPKEEP if place.exact else BUSY_LESSON):
+            pace = self._pace("upkeep")
+            for model in (each for each in self._models if each is not self.contour):
+                if model not in seen.measurements:
+                    model.locate(window, ())
+                model.adapt(window, place, pace)
+            if sure and since["sighting"] >= UPKEEP and self.level > (WHOLE if place.exact else STEADY):
+                self.sighting, since["sighting"] = self._sighted(window, place.state), 0.0
+
+    @property
+    def _models(self) -> list[Model]:
+        """Those that are asked where the object is, coarse to fine."""
+        return [each for each in (self.template, self.region, self.contour if self.contour.trusted else None) if each]
+
+    @property
+    def _partial(self) -> bool:
+        """Whether the contour's fit is due to be checked, as a part of it is without an edge."""
+        return self._config.recover and self._since["realignment"] >= LESSON and FITS < self.contour.fitted < WHOLE
+
+    def _pace(self, lesson: str) -> float:
+        seconds, self._since[lesson] = self._since[lesson], 0.0
+        return min(seconds / FRAME, FASTEST)
+
+    def _sighted(self, window: Window, state: np.ndarray) -> Sighting:
+        place = Place(self.contour.shape if self.contour.rigid else window.shape, state)
+        return Sighting.of(window, place, self.region.colours if self.region else None)
+
+    def _sought(self, window: Window, last: np.ndarray) -> Observation:
+        """Look more widely, halfway back to where the object was, as it may have bounced; and at another angle."""
+        wide = replace(window, cells=WIDE, state=np.r_[(window.state[:2] + last[:2]) / 2, window.state[2:]])
+        seen = Observation.located(wide, self._models)
+        turned = self.region.suggestion(wide) if self.region and not self.contour.rigid else None
+        if turned is None:
+            return seen
+        other = Observation.located(replace(window, state=turned), self._models)
+        if other.best[1] > max(seen.best[1], 0) + TURNED:
+            return replace(other, jump=(np.arange(len(turned)) == 2) * (turned - window.state))
+        return Observation.located(wide, self._models)  # The models go on from the window that they last measured.
+
+    def _realigned(self, window: Window, fit: Measurement) -> tuple[Measurement, np.ndarray | float]:
+        """Return a contour's fit, or a better one that starts from a sighting, and the jump to that."""
+        assert window.prior
+        self._realignments += 1
+        self._since["realignment"] = -LESSON * min(self._realignments // 2, RETRY)  # What is hidden stays so a while.
+        sighting, start = (self._taught, self.sighting)[self._realignments % 2], fit.proposals[0].mean
+        place, likeness = aligned(sighting, Place(window.shape, start), window.frame, window.prior.rng)
+        if likeness < ALIKE:
+            return fit, 0.0
+        other = copy.copy(self.contour)
+        for _ in range(2):
+            again = other.fit(replace(window, shape=place.shape), place.state, free=True)
+            place = Place(other.shape, again.proposals[0].mean)
+        if other.evidence * other.in_view < self.contour.evidence * self.contour.in_view + BETTER:
+            return fit, 0.0
+        self.contour = other
+        return again, place.state - start
+
+
+def _moved(window: Window, state: np.ndarray) -> float:
+    """Return how far a state is from the predicted one, in radii."""
+    return float(window.shape.apart(state[None], window.state)[0])

@@ -1,0 +1,1 @@
+"""The contour model: what lies along the outline's normals."""

@@ -1,0 +1,162 @@
+"""The outline as a stiff curve on the image's edges: exact to a fraction of a pixel, for as long as the body is rigid.
+
+How rigid it is follows the evidence. Each fit adds to that if the better half of its normals are exact, or if its
+edges are crisp. An occluder spoils some normals and leaves the rest exact; a body that bends spoils them all.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ...config import Config
+from ...filter.particles import Proposal
+from ...picture import Picture
+from ...shape.place import Place
+from ..model import Measurement, Usual
+from ..window import Window
+from .cues import ContourCues, Reading, at_outline
+from .density import LONG_REACH, Density, spacing
+from .edges import Edges
+from .fit import REACH, refine
+from .lines import MARGIN, Lines
+from .reshaping import reshaped
+
+INDEPENDENT = 0.5  # Share of the normals that count as independent: neighbours err together.
+BROAD = 50.0  # Pixels of radius. A smaller outline's normals read the same few pixels, and count for less.
+WEIGHT, HIDDEN = 110.0, 0.3  # Log-likelihood for perfect evidence; the share of the usual that is as likely as hidden.
+CLIMBERS = 16  # The best particles, which climb: enough to reach each peak that the cloud has touched.
+USUAL = (0.85, 0.2)  # The usual evidence at first, as a share of that in the very image learned; and the least.
+FADING = 0.8  # It never sinks below this share of its best, or a slow slide would pass.
+LEAST_IN_VIEW = 0.4  # With less of the outline in view, its evidence counts for less.
+ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
+STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
+SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
+RIGID = 1.19  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
+LOSS = (0.02, 0.1)  # The most rigidity that a frame takes away: if the object may be hidden, and if it shows.
+RIGIDITY = (-0.3, 0.3, 2.0, 12.0)  # The least; that from which it is trusted, and trusted wholly; the most.
+LIKENESS = (12.0, 0.46, 0.45)  # Log odds of being the target for the usual evidence; at what share 0; the least usual.
+MISPLACED, MISPLACED_COST = 0.3, 0.5  # A normal that scores this much more off the outline than on it, and its cost.
+
+
+class Contour:
+    def __init__(self, window: Window, config: Config, indispensable: bool) -> None:
+        """It is `indispensable` if the other models could not follow the object without it."""
+        self._config, self._taught, self.shape = config, window.shape, window.shape
+        lines = self._lines(window, window.state, REACH)
+        self._cues = ContourCues(config.measure.cues, lines)
+        self._note(self._cues.read(lines), np.zeros(config.measure.normals))
+        self._usual, self._best = Usual(USUAL[0] * self.evidence, USUAL[1]), 0.0
+        self._plastic = config.shape.deform and not window.shape.space.is_learned and "colour" in config.measure.cues
+        tested = self._plastic and config.measure.refine and "profile" in config.measure.cues and not indispensable
+        self.rigidity = 0.01 if tested else math.inf
+
+    @property
+    def rigid(self) -> bool:
+        return self.rigidity > 0
+
+    @property
+    def trusted(self) -> bool:
+        """Whether it has a say in where the object is, and does not only refine that."""
+        return self.rigidity > RIGIDITY[1]
+
+    @property
+    def breadth(self) -> float:
+        return min(self._radius / BROAD, 1)
+
+    @property
+    def trust(self) -> float:
+        """How far it alone can say whether the object is there, from 0 to 1."""
+        return min(max(self.rigidity, 0) / RIGIDITY[2], 1) * self.breadth
+
+    @property
+    def fitted(self) -> float:
+        """The last fit's evidence, as a share of the usual."""
+        return self.evidence / self._usual.value * min(self.in_view / LEAST_IN_VIEW, 1)
+
+    @property
+    def slides(self) -> bool:
+        """Whether the last fit is free to slide one way, as along a bar."""
+        lean = abs(complex(self._scores @ self._reading.lines.normals[0] ** 2))
+        return self._scores.sum() - lean < SLIDING * (self._scores.sum() + lean)
+
+    @property
+    def likeness(self) -> float:
+        """The log odds that the last fit is on the target. An occluder hides an edge; another shape moves it."""
+        misplaced = np.count_nonzero(self._reading.combined[0].max(axis=1) > self._scores + MISPLACED) / len(
+            self._scores
+        )
+        level = self.fitted * min(self._usual.value / LIKENESS[2], 1) - MISPLACED_COST * misplaced
+        return LIKENESS[0] * (level - LIKENESS[1])
+
+    def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
+        assert window.prior
+        measure, self.shape, states = self._config.measure, window.shape, window.prior.sample(hints).states
+        seeds = [window.prior.state, *(each.mean for each in hints)]
+        density = Density(window.frame, window.shape, self._cues, measure, seeds, states)
+        if not measure.refine:
+            return Measurement(density)
+        share, precision = INDEPENDENT * self.breadth, np.diag(0.5 / window.prior.spread**2)
+        peaks = density.climb(states[np.argsort(-density(states))[:CLIMBERS]], precision)
+        return Measurement(lambda states: share * density(states), [Proposal(each, precision) for each in peaks])
+
+    def fit(self, window: Window, state: np.ndarray, free: bool = False) -> Measurement:
+        """Round its peak the paper's likelihood is the fit's Gaussian. A `free` fit is not drawn to the prediction."""
+        assert window.prior
+        self.shape, spread = window.shape, window.prior.spread
+        lines = self._lines(window, state, REACH + 2)
+        for other in window.passing:
+            lines.visible &= ~other.contains(lines.points[0], MARGIN * lines.spacing)
+            spread = np.where(np.arange(len(spread)) < 2, 1, STIFF) * window.prior.spread
+        reading, bends = self._cues.read(lines), self._config.shape.deform and not window.passing
+        fit = refine(reading, window.shape, state, state if free else window.prior.state, spread, bends)
+        self._note(reading, fit.offsets)
+        peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
+        height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
+        error = ERROR[0] + ERROR[1] * max(1 - self.fitted, 0) ** 2
+        return Measurement(lambda states: height + peak.log_density(states), [peak], shape=fit.shape, error=error)
+
+    def level(self, window: Window, state: np.ndarray) -> float:
+        if not self._config.measure.refine:  # Then there was no fit.
+            self._note(self._cues.read(self._lines(window, state, REACH)), 0 * self._offsets)
+        return self.fitted
+
+    def review(self, shown: bool) -> None:
+        """Add what the last fit says of the body's rigidity. If it has not `shown`, a poor fit says little."""
+        if math.isfinite(self.rigidity):
+            matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
+            better = matches[len(matches) // 2 :]
+            gain = max(float(better.sum()) / max(len(better), 1) + self.evidence - RIGID, -LOSS[shown])
+            self.rigidity = min(max(self.rigidity + gain, RIGIDITY[0]), RIGIDITY[3])
+
+    def adapt(self, window: Window, place: Place, pace: float) -> None:
+        reading, offsets, state = self._reading, self._offsets, place.state
+        self._cues = self._cues.after(self._lines(window, state, REACH), reading, offsets, pace)
+        self._usual = self._usual.after(max(self.evidence, FADING * self._best) / self._usual.value, pace)
+        self._best = max(self._best, self._usual.value * self._usual.settled)
+
+        def read_far() -> Reading:
+            return self._cues.read(self._lines(window, state, LONG_REACH))
+
+        if self._plastic:
+            self.shape = reshaped(self.shape, state, self._taught, reading, offsets, pace, read_far)
+
+    def _lines(self, window: Window, state: np.ndarray, reach: int) -> Lines:
+        self._radius = self.shape.size(state)
+        return Lines(window.frame, *self.shape.normals(state[None]), spacing(self._radius, self._config.measure), reach)
+
+    def _note(self, reading: Reading, offsets: np.ndarray) -> None:
+        """The evidence is the normals' mean score on the outline, beyond that of clutter."""
+        self._reading, self._offsets, self._scores = reading, offsets, at_outline(reading.combined[0], offsets)
+        seen = np.count_nonzero(reading.lines.visible)
+        self.evidence = (float(self._scores.sum()) - cv2.mean(reading.combined[0])[0] * len(offsets)) / max(seen, 1)
+        self.in_view = seen / len(offsets)
+
+
+def edge_evidence(picture: Picture, place: Place) -> float:
+    """Return how well an outline lies on edges, from 0 to 1. Nothing that was learned has a say in it."""
+    lines = Lines(picture, *place.shape.normals(place.state[None]), 1.0, 1)
+    return float(Edges().score(lines).max(axis=1).mean())

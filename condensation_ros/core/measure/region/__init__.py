@@ -1,0 +1,1 @@
+"""The region model: which pixels belong to the object."""

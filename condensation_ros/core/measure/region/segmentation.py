@@ -1,0 +1,139 @@
+"""The outline of a target that bends too freely for a spline, such as an animal: found pixel by pixel.
+
+Dense optical flow carries the last frame's region into this one. Each pixel then votes by its colour, by the
+colours near it, and by whether it moves as the background does. The votes are smoothed within the image's edges, and
+the outline is traced round what remains. So it cannot fold, and it is held to the area that the pose implies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...picture import Picture, lookup, mapped, warped
+from ...shape.geometry import area, as_complex, as_xy, filled, resample
+from ...shape.place import Place
+from .votes import local_votes, motion_votes, palette_bins
+
+PIXELS = 9000  # In a patch. With fewer, limbs are lost.
+MARGIN = 0.4  # Round the outline, as a share of its half-extent.
+# What each vote counts for, in log odds. They were chosen on DAVIS 2016's training clips.
+CARRIED = 1.5  # The region that the flow brings.
+DEPTH, DEEPEST = 0.3, 4.0  # Each pixel of depth in it or distance from it.
+COLOUR, LOCAL, MOTION = 0.8, 1.0, 1.0
+HABIT, HABIT_RATE = 0.5, 0.05  # Where the region has usually been.
+TAUGHT = 0.7  # The taught outline, in this pose.
+BIAS = 0.3  # Smoothing eats thin parts; this gives them back.
+AREA = 3.0  # For each factor of e that the region is short of its expected area.
+EDGE = 100.0  # Squared grey levels: smoothing stops at edges with more variance than this.
+REACH = 21  # Pixels. Parts that an occluder cuts off are remembered within a square this wide.
+
+
+class Patch:
+    """An upright part of an image round an outline (K, 2), with about PIXELS square pixels."""
+
+    def __init__(self, picture: Picture, outline: np.ndarray) -> None:
+        x, y, width, height = cv2.boundingRect(outline.astype(np.float32))
+        extent = np.array([width, height]) / 2 + MARGIN * np.sqrt(width * height) / 2 + 1
+        pitch = max(1.0, 2 * np.sqrt(extent.prod() / PIXELS))
+        columns, rows = self.size = tuple(4 * int(np.clip(round(side / pitch / 2), 8, 128)) for side in extent)
+        left, top = x + (width - 1 - (columns - 1) * pitch) / 2, y + (height - 1 - (rows - 1) * pitch) / 2
+        self.frame = np.array([[pitch, 0, left], [0, pitch, top], [0, 0, 1]])
+        self.inverse = np.linalg.inv(self.frame)
+        self.grid, self.places = warped(self.size, np.eye(3)), warped(self.size, self.frame)
+        places = self.places
+        pixels = picture.sample(places)
+        self.grey, self.bins = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), palette_bins(pixels)
+        self.visible = cv2.inRange(places, (-0.5, -0.5), (picture.size[0] - 0.5, picture.size[1] - 0.5)) > 0
+
+    def filled(self, outline: np.ndarray) -> np.ndarray:
+        """Return 1 inside an outline (K, 2) in the image's pixels, and 0 outside it."""
+        return filled(mapped(self.inverse, outline), self.grey.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    patch: Patch
+    outline: np.ndarray  # (K, 2) pixels
+    frame: np.ndarray  # (3, 3) the body's, in this image
+    belonging: np.ndarray  # of each of the patch's pixels, 0..1
+    habit: np.ndarray  # its running mean
+
+    @classmethod
+    def within(cls, picture: Picture, place: Place) -> Segmentation:
+        outline, frame = as_xy(place.outline), place.shape.frame(place.state)
+        patch = Patch(picture, outline)
+        inside = patch.filled(outline)
+        return cls(patch, outline, frame, inside, inside)
+
+    def followed(self, picture: Picture, place: Place, odds: Callable[[Patch], np.ndarray]) -> Segmentation:
+        """Return the region in a new image, in which the body has a place. `odds` gives each pixel's own vote."""
+        taught, frame = as_xy(place.outline), place.shape.frame(place.state)
+        motion = frame @ np.linalg.inv(self.frame)
+        moved = mapped(motion, self.outline)
+        patch = Patch(picture, moved)
+        back = (self.patch.inverse @ np.linalg.inv(motion) @ patch.frame)[:2]
+        unmoved = cv2.transform(patch.grid, back)
+        before = lookup(self.patch.grey, unmoved)
+        flow = _dense_flow(patch.grey, before)
+        sources = cv2.transform(patch.grid + flow, back)
+        carried, habit = (
+            cv2.remap(field, places, None, cv2.INTER_LINEAR)
+            for field, places in ((self.belonging, sources), (self.habit, unmoved))
+        )
+        inside = (carried > 0.5).astype(np.uint8)
+        within, without = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (inside, 1 - inside))
+        depth = np.minimum(within, DEEPEST) - np.minimum(without, 3 * DEEPEST)
+        old_bins = cv2.remap(self.patch.bins, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        shortfall = np.clip(np.log((area(taught) + 1) / (area(moved) + 1)), -1, 1)
+        votes = (
+            CARRIED * (2 * carried - 1)
+            + DEPTH * depth
+            + COLOUR * odds(patch)
+            + LOCAL * local_votes(old_bins, patch.bins, carried)
+            + MOTION * motion_votes(before, patch.grey, patch.grid, flow, carried, patch.visible & (depth < -3))
+            + 2 * HABIT * habit
+            + 2 * TAUGHT * cv2.blur(patch.filled(taught), (7, 7))
+            + np.float32(BIAS + AREA * shortfall - HABIT - TAUGHT)
+        )
+        votes = np.where(patch.visible, _smoothed(votes, patch.grey), 2 * carried - 1.5)
+        outline = _traced(votes)
+        outline = moved if outline is None else _like(mapped(patch.frame, outline), moved)
+        belonging = cv2.dilate(patch.filled(outline), np.ones((REACH, REACH), np.uint8)) / (
+            1 + np.exp(-votes.clip(-20, 20))
+        )
+        return Segmentation(patch, outline, frame, belonging, habit + HABIT_RATE * (belonging - habit))
+
+
+def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Return where in `before` each pixel was. A solver is kept for one call only, as it adapts itself to a size."""
+    solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    solver.setFinestScale(1)
+    solver.setGradientDescentIterations(8)
+    return solver.calc(grey, before, None)
+
+
+def _smoothed(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """The guided filter of He, Sun and Tang: round each pixel, the votes become linear in the image."""
+    guide, box = grey.astype(np.float32), (3, 3)
+    mean_guide, mean_votes = cv2.blur(guide, box), cv2.blur(votes, box)
+    variance = cv2.blur(guide * guide, box) - mean_guide * mean_guide
+    slope = (cv2.blur(guide * votes, box) - mean_guide * mean_votes) / (variance + EDGE)
+    return cv2.blur(slope, box) * guide + cv2.blur(mean_votes - slope * mean_guide, box)
+
+
+def _traced(votes: np.ndarray) -> np.ndarray | None:
+    """Return the outline of the largest part with positive votes, unless that is a speck."""
+    inside = (cv2.resize(votes, None, fx=2, fy=2) > 0).astype(np.uint8)
+    largest = max(cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=area, default=None)
+    return (largest[::-1, 0] - 0.5) / 2 if largest is not None and area(largest) > 100 else None
+
+
+def _like(outline: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Respace an outline so that its points are nearest to those of the previous one."""
+    points, others = as_complex(resample(outline, len(previous))), as_complex(previous)
+    likeness = np.fft.ifft(np.fft.fft(points) * np.fft.fft(others - others.mean()).conj()).real
+    return as_xy(np.roll(points, -likeness.argmax()))

@@ -1,0 +1,127 @@
+"""Is this the object that was taught? It is judged against stored views of the target and of other objects.
+
+A look that adapts would vouch for whatever it has crept onto. So a view is stored only once the target has been
+followed without doubt for a while longer, and the taught one always has a say.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..filter.modes import SUREST
+from ..measure.region.model import Region
+from ..measure.window import CELLS, Window
+from ..picture import mapped
+from ..scenery import ALIKE
+
+VIEWS, OTHERS = 24, 48  # Kept of the target, and of other objects.
+VIEW_PERIOD, PROBATION = 0.3, 1.0  # Seconds between two views, and for which there must then be no doubt.
+BANDS, LEVELS = 5, 8  # Colours are counted in bands along the body, at this many levels of each channel.
+FOREIGN = 0.2  # What a pixel counts for if it is not thought to be the object's.
+# Log odds, fitted on labelled walkers and boxes. For the pattern and for the colours, by likeness
+TAUGHT, TAUGHT_USUAL = (5.3, 1.0), (0.35, 1.3)  # to the taught view, beyond what says nothing;
+STORED, STORED_USUAL = (0.0, 2.0), (0.5, 1.8)  # to the three nearest views, beyond what is usual, and that at first;
+OTHER, CLEAR = (-2.5, -2.3), (0.15, 0.7)  # and to another object rather than the target, until that is clearly less.
+STILL, USUALLY_STILL = (
+    -8.0,
+    0.4,
+)  # For being the background all over; the share of that, beyond the usual, that is free.
+USUAL_RATE = 0.1  # For each view.
+_RANGE = np.arange(256)
+# Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
+_QUANTISED = (np.dstack([np.sqrt(_RANGE / 256), *[(np.tanh((_RANGE - 128) / 22) + 1) / 2.001] * 2]) * LEVELS).astype(
+    np.uint8
+)
+_SPREAD = np.exp(-0.5 * (np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS)) / 0.55) ** 2).astype(np.float32)
+_CHROMA_SPREAD = np.kron(_SPREAD, _SPREAD)
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    pattern: np.ndarray  # a unit vector of the body's features
+    colours: np.ndarray  # likewise, of its bands' colours
+    still: float  # the share of the body that is just as the background was
+
+
+class Identity:
+    def __init__(self, window: Window, region: Region | None) -> None:
+        inside, square = window.filled(window.shape.outline(window.state)), np.ones((3, 3), np.uint8)
+        self._cells = np.flatnonzero(cv2.dilate(inside, square) >= 0.3 * inside.max())
+        fine = cv2.resize(inside, None, fx=2, fy=2)
+        depths = cv2.distanceTransform(cv2.dilate((fine >= 0.5 * fine.max()).view(np.uint8), square), cv2.DIST_L2, 3)
+        rows, columns = np.nonzero(depths)
+        self._points = mapped(window.layout, (np.column_stack([columns, rows]) - 0.5) / 2 - CELLS // 2)
+        self._depths = np.minimum(depths[rows, columns], CELLS) ** 0.7
+        along = self._points[:, np.argmax(self._points.std(axis=0) * (1, 1.1))]
+        self._bands = along.argsort(kind="stable").argsort() * BANDS // len(along) * LEVELS**3
+        self._views = [self.look(window, window.state, region)]  # The first is the taught one.
+        self._others: deque[Look] = deque(maxlen=OTHERS)
+        self._pending: deque[tuple[float, Look]] = deque()
+        self._time, self._noted = 0.0, -VIEW_PERIOD
+        self._usual, self._usually_still = np.array(STORED_USUAL), 0.1
+        self._stack()
+
+    @property
+    def due(self) -> bool:
+        """Whether it is time for another view."""
+        return self._time - self._noted >= VIEW_PERIOD
+
+    def look(self, window: Window, state: np.ndarray, region: Region | None) -> Look:
+        """Describe the object that is in a state (D,). A region that follows it tells its pixels from the rest."""
+        pattern = window.upright(window.features, state).reshape(CELLS**2, -1).take(self._cells, axis=0)
+        places = mapped(window.shape.frame(state), self._points).astype(np.float32)[None]
+        pixels = window.frame.sample(places)
+        bins = cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_BGR2YCrCb), _QUANTISED)[0] @ [LEVELS**2, LEVELS, 1] + self._bands
+        weights = self._depths * (FOREIGN + region.belonging(window.frame, pixels, places)[0] if region else 1)
+        counts = np.bincount(bins, weights, BANDS * LEVELS**3).astype(np.float32).reshape(BANDS, LEVELS, -1)
+        colours = np.sqrt(_SPREAD @ (counts / (counts.sum(axis=(1, 2), keepdims=True) + 1e-6)) @ _CHROMA_SPREAD)
+        still = float(np.mean(window.frame.surveyed().change(places) < ALIKE))
+        return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still)
+
+    def likeness(self, look: Look) -> float:
+        """Return the log-likelihood ratio for a look's being the target's."""
+        taught, stored, other = self._compare(look)
+        odds = (taught - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED
+        odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
+        odds += STILL * max(look.still - self._usually_still - USUALLY_STILL, 0)
+        return min(max(float(odds), -SUREST), SUREST)
+
+    def learn(self, interval: float, continuous: bool, look: Look | None, others: Sequence[Look]) -> None:
+        """Go on by `interval` seconds. While the track is `continuous`, keep its `look`, and those of other objects."""
+        self._time += interval
+        if not continuous:
+            self._pending.clear()
+        elif look and self.due:
+            self._usual = self._usual + USUAL_RATE * (self._compare(look)[1] - self._usual)
+            self._usually_still += USUAL_RATE * (look.still - self._usually_still)
+            self._noted = self._time
+            self._pending.append((self._time, look))
+            self._others.extend(others)
+            if self._time - self._pending[0][0] >= PROBATION:
+                if len(self._views) > VIEWS:  # The view that is most like a later one makes room.
+                    patterns = self._patterns[1 : len(self._views)]
+                    del self._views[1 + int(np.triu(patterns @ patterns.T, 1).max(axis=1).argmax())]
+                self._views.append(self._pending.popleft()[1])
+            self._stack()
+
+    def _compare(self, look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the likeness (2,) of pattern and colours to the taught view, the nearest views, and other objects."""
+        likeness = np.array([self._patterns @ look.pattern, -np.log(1.02 - self._colours @ look.colours)])
+        own, others = likeness[:, : len(self._views)], likeness[:, len(self._views) :]
+        return own[:, 0], np.sort(own)[:, -3:].mean(axis=1), others.max(axis=1, initial=0)
+
+    def _stack(self) -> None:
+        looks = [*self._views, *self._others]
+        self._patterns, self._colours = (
+            np.array([each.pattern for each in looks]),
+            np.array([each.colours for each in looks]),
+        )
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    return values.ravel() / (np.linalg.norm(values) + np.float32(1e-6))

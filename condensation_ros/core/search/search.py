@@ -1,0 +1,117 @@
+"""Look for an unseen target over the whole image, at any size and angle, a bounded share of that in each frame.
+
+Tiles are scanned in turn. The best of their peaks are aligned and become candidates, which the filter then follows
+like any other mode until their identity is known.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..frame import Frame
+from ..measure.alignment import aligned
+from ..measure.appearance import Appearance
+from ..measure.sighting import Sighting
+from ..shape.place import Place
+from .scan import RADIUS, TILE, Tile, pitch, prepare, scan
+
+# In units of about a millisecond: what a frame may spend, and what the steps cost. The core has no clock.
+BUDGET, PREPARE, SCAN, POSE, ALIGN = 6.0, 0.6, 1.0, 0.05, 1.8
+TURNS = 16  # Angles in a full circle.
+SIZE_STEP, SIZES = 1.26, 4  # Sizes go this many steps either way.
+SMALLEST = 4.0  # Pixels of radius.
+NEAR = (0.25, 0.14, 0.12, 0.12)  # Likely changes of angle, log size and shear while hidden.
+CHANGE_COST = 0.1  # Correlation that a peak loses for a half turn, or for twice the size.
+ALIKE = 0.42  # The correlation after alignment that makes a candidate.
+FRESH = 5  # Frames for which a peak waits for its turn.
+REFUSALS, REFUSED_WITHIN = 12, 0.35  # Peaks that were last tried, and radii from them within which others give way.
+_ANGLES = [(angle, 0, 0, 0) for angle in 2 * np.pi * (np.arange(TURNS) / TURNS - 0.5)]
+_CHANGES = np.random.default_rng(0).standard_normal((3, 3, 4)) * NEAR
+_LIKELY = [[(0, 0, 0, 0), *map(tuple, each), *map(tuple, -each)] for each in _CHANGES]
+
+
+class Search:
+    """One spell of looking for a target."""
+
+    def __init__(self, last: Appearance, taught: Appearance, size: tuple[int, int]) -> None:
+        self._looks = {each.sighting: each for each in (last, taught)}
+        self._tiles = _tiles(last.sighting, taught.sighting, size)
+        self._tile = next(self._tiles)
+        self._peaks: list[tuple[float, int, Sighting, Place]] = []
+        self._tried: deque[np.ndarray] = deque(maxlen=REFUSALS)
+        self._frames = 0
+
+    def run(self, frame: Frame, held: Sequence[Place], rng: np.random.Generator) -> tuple[Appearance, Place] | None:
+        """Do a frame's share. Return a candidate apart from the `held` places, and the sighting that it is like."""
+        self._frames += 1
+        spent = ALIGN
+        while spent < BUDGET:
+            if poses := self._tile.unprepared():
+                prepare(self._tile.sighting, poses[0])
+                spent += PREPARE
+                continue
+            tile, self._tile = self._tile, next(self._tiles)
+            spent += SCAN + POSE * len(tile.poses)
+            known = tile.sighting.place
+            for score, state in scan(tile, frame):
+                change = (1 - math.cos(state[2] - known.state[2])) / 2 + abs(state[3] - known.state[3]) / math.log(2)
+                self._peaks.append(
+                    (score - CHANGE_COST * change, self._frames, tile.sighting, Place(known.shape, state))
+                )
+        self._peaks = sorted((each for each in self._peaks if self._frames - each[1] < FRESH), key=lambda each: each[0])
+        while self._peaks:
+            _, _, sighting, place = self._peaks.pop()
+            if self._tried and place.shape.apart(np.array(self._tried), place.state).min() < REFUSED_WITHIN:
+                continue
+            if not any(each.coincides(place) for each in held):
+                self._tried.append(place.state)
+                place, likeness = aligned(sighting, place, frame, rng)
+                return (
+                    (self._looks[sighting].fork(), place)
+                    if likeness >= ALIKE and not any(each.coincides(place) for each in held)
+                    else None
+                )
+        if self._tried:
+            self._tried.popleft()
+        return None
+
+
+def _tiles(last: Sighting, taught: Sighting, size: tuple[int, int]) -> Iterator[Tile]:
+    """Give tiles without end: in turn, one in a likely pose, and one of those that cover every size and angle."""
+
+    def covering(plans: Sequence[tuple[Sighting, float, Sequence]]) -> Iterator[Tile]:
+        for sighting, zoom, poses in itertools.cycle(plans):
+            for centre in _centres(size, pitch(sighting) * math.exp(zoom), last.place.state[:2]):
+                yield Tile(sighting, zoom, poses, centre)
+
+    zoom = last.place.state[3] - taught.place.state[3]
+    likely = covering(
+        [
+            (last, 0, _LIKELY[0]),
+            (taught, zoom, _LIKELY[0]),
+            (last, 0, _LIKELY[1]),
+            (taught, 0, _LIKELY[0]),
+            (last, 0, _LIKELY[2]),
+        ]
+    )
+    steps = sorted(range(-SIZES, SIZES + 1), key=lambda step: abs(step - 0.4))
+    steps = [step for step in steps if not step or SMALLEST <= taught.place.radius * SIZE_STEP**step <= 0.6 * min(size)]
+    every = covering([(sighting, step * math.log(SIZE_STEP), _ANGLES) for sighting in (taught, last) for step in steps])
+    if last is taught:
+        return itertools.chain([next(likely)], every)
+    return itertools.chain(itertools.islice(likely, 4), itertools.chain.from_iterable(zip(likely, every)))
+
+
+def _centres(size: tuple[int, int], cell: float, near: np.ndarray) -> np.ndarray:
+    """Return the centres (n, 2) of overlapping tiles that cover the image, the nearest to a place (2,) first."""
+    axes = []
+    for side, cells in zip(size, TILE):
+        count = math.ceil((side / cell - 2 * RADIUS) / (cells - 2 * RADIUS))
+        axes.append(np.linspace(cells * cell / 2, side - cells * cell / 2, count) if count > 1 else [side / 2])
+    centres = np.array(list(itertools.product(*axes)))
+    return centres[np.argsort(np.linalg.norm(centres - near, axis=1))]

@@ -1,0 +1,61 @@
+"""An outline in an image, and how two of them lie to each other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from .geometry import as_xy
+from .space import Shape
+
+SAME = (0.6, 0.12)  # Half-widths between centres within which two outlines are on one object: if loose; if exact.
+TOUCHING = 1.5  # Likewise, within which they overlap.
+LIKE_SIZE = 0.6  # A ratio of sizes. A much smaller outline is a part of an object, or something in front of it.
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    shape: Shape
+    state: np.ndarray  # (D,)
+    traced: np.ndarray | None = None  # (POINTS,) x + iy, where the outline is not the body's
+    exact: bool = False  # it lies on the object's edges
+
+    @cached_property
+    def outline(self) -> np.ndarray:
+        return self.shape.outline(self.state) if self.traced is None else self.traced
+
+    @cached_property
+    def radius(self) -> float:
+        return self.shape.size(self.state)
+
+    @cached_property
+    def _whitening(self) -> np.ndarray:
+        """(2, 2): it takes the body's ellipse to the unit circle."""
+        points = self.shape.outline(self.state)[::8]
+        points = (points - points.mean()).view(float).reshape(-1, 2)
+        return np.linalg.inv(np.linalg.cholesky(2 * points.T @ points / len(points) + 4 * np.eye(2)))
+
+    def distances(self, states: np.ndarray) -> np.ndarray:
+        """Return how far the centres of states (..., D) are from this one's, in its half-widths that way."""
+        return np.linalg.norm((states[..., :2] - self.state[:2]) @ self._whitening.T, axis=-1)
+
+    def tolerance(self, other: Place) -> float:
+        """Return the half-widths within which another outline is on this same object."""
+        return SAME[self.exact and other.exact]
+
+    def contains(self, points: np.ndarray, margin: float) -> np.ndarray:
+        """Tell which points (K,) are inside the outline, or within a margin of it."""
+        outline = as_xy(self.outline[::4]).astype(np.float32)
+        return np.array([cv2.pointPolygonTest(outline, point, True) > -margin for point in as_xy(points).tolist()])
+
+    def apart(self, other: Place) -> float:
+        """Return the half-widths between two centres; infinite if the sizes are unlike."""
+        if min(self.radius, other.radius) < LIKE_SIZE * max(self.radius, other.radius):
+            return np.inf
+        return float(self.distances(other.state))
+
+    def coincides(self, other: Place) -> bool:
+        return self.apart(other) < self.tolerance(other)
