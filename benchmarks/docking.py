@@ -11,7 +11,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from condensation_ros.core import Config, Tracker, outline_from_box
+from condensation_ros.core import Config, Status, Tracker, outline_from_box
 from condensation_ros.core.pose.camera import Camera
 from condensation_ros.core.pose.flat import PoseSolver, metric_outline
 from condensation_ros.core.shape.geometry import centroid
@@ -80,7 +80,7 @@ def approach(name: str, seed: int, config: Config, frames: int = FRAMES) -> np.n
         turn = np.radians(45) * np.sin(phase + 5 * share) * np.array([np.cos(axis), np.sin(axis), 0])
         stamp += 1 / 30
         (estimate,) = tracker.update(render(texture, turn, position, rng), stamp)
-        if not (share or estimate.confidence) and stamp < 10:
+        if not (share or estimate.status is Status.TRACKING) and stamp < 10:
             continue
         share += 1 / frames
         misses.append((np.inf, np.inf))

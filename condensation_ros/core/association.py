@@ -17,10 +17,12 @@ from .shape.place import TOUCHING, Place
 UNLIKELY = 0.03  # A candidate with less of the posterior is a distractor.
 INCUMBENT = 1.5  # By which another must outweigh the leader to replace it.
 RECALL = 0.08  # Seconds over which a candidate's likeness to the target is averaged.
+SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 4.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
 FOUND_SHARE = 0.5  # Of "none of these", for what the search finds within reach.
+LEAPT = 0.3  # Of its mass, for a candidate that has leapt from its prediction.
 NEAR = 7.0  # Radii from a likely candidate within which a distractor is followed.
 PATIENCE = (0.8, 3.0)  # Seconds for which a distractor may be hidden; and a likely candidate.
 
@@ -36,6 +38,7 @@ class Candidate:
     likeness: float = 0.0  # log odds, by its look lately
     look: Look | None = None  # in this image, if one was taken
     resemblance: float = 0.0  # log odds, by its newest look
+    background: float = 0.0  # likewise, by how much of that was there before
     age: float = 0.0  # seconds
     plain: float = 0.0  # seconds in plain view
     sightings: int = 0
@@ -59,9 +62,11 @@ class Candidate:
         if hypothesis.shows:
             if len(hypothesis.seen.measurements) > 1 or identity.due:
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
-                self.resemblance = identity.likeness(self.look)
+                self.resemblance, self.background = identity.likeness(self.look), identity.background(self.look)
             trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust
-            likeness = self.resemblance + trust * (min(appearance.contour.likeness, modes.SUREST) - self.resemblance)
+            fit = min(appearance.contour.likeness, modes.SUREST)
+            likeness = self.resemblance + SHAPE_SHARE * trust * (fit - self.resemblance) + self.background
+            likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
             self.sightings += 1
             rate = max(rate, 1 / (self.sightings + 1))
         self.likeness += rate * (likeness - self.likeness)
@@ -94,6 +99,7 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
         if one.place.apart(other.place) < TOUCHING:
             touching[row, column] = touching[column, row] = min(one.plain, other.plain, KNOWN) / KNOWN
     masses, likeness, clarity = np.array([(each.mass, each.likeness, each.hypothesis.clarity) for each in candidates]).T
+    masses *= [LEAPT + (1 - LEAPT) / (1 + each.hypothesis.leap**6) for each in candidates]
     masses = modes.carried(masses, likeness, clarity, touching, interval)
     shares = modes.posterior(masses, likeness).tolist()
     peers = sum(share for each, share in zip(candidates, shares) if each.peer)
@@ -127,7 +133,7 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
     for state, height in hypothesis.seen.peaks:
         place = Place(leader.place.shape, np.r_[state[:2], leader.place.state[2:]])
         if height > RIVAL and all(each.apart(place) > TOUCHING for each in known):
-            there = place.distances(hypothesis.particles.states) < place.tolerance(place)
+            there = place.covers(hypothesis.particles.states)
             mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)
             leader.mass -= mass
             return Candidate(Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng), mass)

@@ -23,6 +23,7 @@ HASTE = 0.04  # Seconds. What moves further than its radius in this time also ch
 MODE_WIDTH = 0.5  # Radii from a peak within which particles are of its mode.
 DIM, PLAIN = 0.35, 0.78  # Shares of the usual evidence: at the first nothing is clear, and at the second all is.
 OWN_LOOK = 0.25  # What a mode's own look counts for against its motion, when two of them claim one object.
+LEAP = 3.0  # Times its usual miss, and a radius more: a prediction that misses by more may be of another object.
 PASSING = 1.0  # Radii a second between two objects that do not move together.
 ROUGH_POSE, ROUGH_SPEED = (0.07, 0.07, 0.1, 0.04), 2.0  # Radii, radians and log size of a new mode; radii a second.
 ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7  # Likewise in shear, and in standard deviations of a learned mode.
@@ -39,6 +40,7 @@ class Context:
     rng: np.random.Generator
     likely: bool = True  # to be the target, and so worth a wider look
     leads: bool = True  # and so worth a traced outline
+    own: bool = True  # It has probably been the target all along.
     passing: Sequence[Place] = ()  # other targets that are about to be over or under it
 
 
@@ -81,7 +83,7 @@ class Hypothesis:
         self.particles = Particles.at(np.r_[place.state, self.velocity])
         self.error = 0.0  # radii by which the outline's centre may be off, beyond the particles' spread
         self.visible = self.clarity = 1.0  # the chance that the object shows at its place; how plainly, from 0 to 1
-        self.hidden = 0.0  # seconds
+        self.hidden = self.leap = 0.0  # seconds; how far it last was from its prediction, in leaps
         self._home = place.state[:4]  # its average pose lately
 
     def roughened(self, rng: np.random.Generator) -> Hypothesis:
@@ -103,16 +105,16 @@ class Hypothesis:
 
     def yield_to(self, places: Sequence[Place]) -> None:
         """Run the cycle again, knowing that other objects hide these places."""
-        self._measure([(each, each.tolerance(self.place)) for each in places])
+        self._measure(places)
 
-    def _measure(self, taken: Sequence[tuple[Place, float]] = ()) -> None:
+    def _measure(self, taken: Sequence[Place] = ()) -> None:
         context, config = self._context, self._context.config
         window = self._predict(taken)
         seen = None if taken else self.appearance.glance(window)
         if seen is None:
             if "flow" in config.proposals:
                 window = self._predict(taken, context.frame.surveyed().velocities(self._before.state[:2]))
-            seen = self.appearance.observe(window, self._before.state, context.likely, context.leads)
+            seen = self.appearance.observe(window, self._before.state, context.likely, context.leads, context.own)
         predicted = self._prior.sample(seen.proposals, seen.jump)
         shown = seen.log_likelihood(predicted.states) + STAYING * (not self.hidden)
         either = np.logaddexp(shown, 0) if config.recover else shown  # Each particle may also be hidden.
@@ -123,7 +125,7 @@ class Hypothesis:
         self.merit = float(posterior.log_weights.max() - np.log(posterior.weights.max()))
         self.merit -= (1 - OWN_LOOK) * float(posterior.weights @ either) * (not self.place.exact)
 
-    def _predict(self, taken: Sequence[tuple[Place, float]], camera: np.ndarray | None = None) -> Window:
+    def _predict(self, taken: Sequence[Place], camera: np.ndarray | None = None) -> Window:
         context, before = self._context, self._before
         step = context.motion.step(context.interval, max(before.radius, HASTE * self._speed), self._home, camera)
         self._prior = Prior(predict(self._selected, step, context.rng), context.rng)
@@ -166,6 +168,8 @@ class Hypothesis:
         interval = self._context.interval
         self.appearance.settle(self.seen, self.place)
         self.clarity = self.visible * min(max((self.appearance.level - DIM) / (PLAIN - DIM), 0), 1)
+        miss = math.dist(self.place.state[:2], self._prior.state[:2])
+        self.leap = miss / (self.place.radius + LEAP * math.hypot(*self._prior.spread[:2]))
         self.hidden = 0.0 if self.shows else self.hidden + interval
         self._home = self._home + min(interval / SETTLING, 1) * (self.place.state[:4] - self._home)
 

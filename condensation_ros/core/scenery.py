@@ -34,7 +34,7 @@ class Scenery:
         self._grid = grid(shape, pitches)
         self._points = grid(POINTS, np.divide(shape, POINTS)).reshape(-1, 2)
         self._shrink = np.vstack([np.column_stack([np.diag(1 / pitches), (1 / pitches - 1) / 2]), [0, 0, 1]])
-        self._grey: np.ndarray | None = None
+        self.grey = np.zeros(shape[::-1], np.uint8)  # the image that was last looked at
         self._background = self._pixels = np.zeros((shape[1], shape[0], 3), np.uint8)
         self._age = np.zeros(shape[::-1], np.float32)  # seconds by which each colour has outlasted others
         self._change = np.full(shape[::-1], UNKNOWN, np.uint8)
@@ -54,8 +54,8 @@ class Scenery:
         if self._looked:
             return
         self._pixels = cv2.GaussianBlur(picture.sample(self._grid), (3, 3), 0)
-        before, self._grey = self._grey, cv2.cvtColor(self._pixels, cv2.COLOR_BGR2GRAY)
-        if before is not None and (motion := _motion(before, self._grey, self._points)) is not None:
+        before, self.grey = self.grey, cv2.cvtColor(self._pixels, cv2.COLOR_BGR2GRAY)
+        if (motion := _motion(before, self.grey, self._points)) is not None:
             self._move(motion)
             if self.unseen == self._interval > 0:
                 self._flows[1] = (np.linalg.inv(self._shrink) @ motion @ self._shrink - np.eye(3))[:2] / self.unseen
@@ -116,5 +116,9 @@ def _motion(before: np.ndarray, now: np.ndarray, points: np.ndarray) -> np.ndarr
     if np.mean(np.abs(ends - points)[found].max(axis=1) < STILL / 2) > 0.5:
         return np.eye(3)  # A fixed camera, whose background noise must not move.
     motion, agreed = cv2.estimateAffine2D(points[found], ends[found], ransacReprojThreshold=TOLERANCE, maxIters=60)
-    sound = motion is not None and agreed.sum() >= QUORUM and np.abs(motion[:, :2] - np.eye(2)).max() < 0.3
+    sound = (
+        motion is not None
+        and agreed.sum() >= max(QUORUM, found.sum() / 3)
+        and np.abs(motion[:, :2] - np.eye(2)).max() < 0.3
+    )
     return np.vstack([motion, [0, 0, 1]]) if sound else None

@@ -19,13 +19,18 @@ from .hypothesis import Context, Hypothesis, explain_away
 from .measure.appearance import Appearance
 from .measure.window import Window, layout
 from .report import report
+from .search.backdrop import Backdrop
 from .search.identity import Identity
 from .search.search import Search
 from .shape.place import TOUCHING, Place
 from .status import CLAIMED, Claim, Status
 from .target import Target
 
-CONTINUOUS = (0.8, 0.6)  # The mass and the share with which a leader's views are kept as the target's.
+CONTINUOUS = (
+    0.5,
+    0.25,
+    0.1,
+)  # The mass and the share, and the most mass of the others, with which a leader's views are kept as the target's.
 REACH = (2.0, 4.0)  # Radii, and radii a second beyond its last speed, that an unseen target may well have gone.
 UNLIKE, RECOGNISED = -1.0, 2.0  # Log odds under which a find is not worth following; over which an exact fit stands.
 SURVEY = 1.5  # Seconds for which a target with no history is still sought elsewhere, once found.
@@ -40,6 +45,7 @@ class Track:
         window = Window(frame, place.shape, place.state, self._layout)
         appearance = Appearance(window, config)
         self._identity, self._taught = Identity(window, appearance.region), appearance.fork()
+        self._backdrops = deque([Backdrop(frame, place)], maxlen=2)
         self._recent = deque([self._taught], maxlen=2)  # The newest may already have been half hidden.
         first = Hypothesis(place, appearance, self._layout)
         self.candidates = [Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1)]
@@ -65,6 +71,7 @@ class Track:
     def lose(self, saved: bool = False) -> None:
         """Drop every candidate, and search the whole image. `saved` is for a look learned from a stored view."""
         self.candidates, self.claim, self._search, self._survey = [], Claim(Status.LOST, math.inf), None, SURVEY
+        self._backdrops.clear()
         if saved:
             state, centre = self._last.state.copy(), self._last.shape.space.centre
             whole, stored = (np.ptp(each.outline, axis=0).max() for each in (self.target, self.target.views[0]))
@@ -80,7 +87,17 @@ class Track:
         for rank, each in enumerate(self.candidates):
             near = () if rank else passing
             each.hypothesis.step(
-                Context(frame, interval, self.config, self._motion, self._rng, each.likely, not rank, near)
+                Context(
+                    frame,
+                    interval,
+                    self.config,
+                    self._motion,
+                    self._rng,
+                    each.likely,
+                    not rank,
+                    each.mass > CONTINUOUS[0],
+                    near,
+                )
             )
         self.candidates = association.merged(self.candidates)
         explain_away([each.hypothesis for each in self.candidates])
@@ -123,7 +140,11 @@ class Track:
         ]
         leader = self.candidates[0] if self.candidates else None
         continuous = bool(
-            leader and leader.hypothesis.shows and leader.mass > CONTINUOUS[0] and leader.share > CONTINUOUS[1]
+            leader
+            and leader.hypothesis.shows
+            and leader.mass > CONTINUOUS[0]
+            and leader.share > CONTINUOUS[1]
+            and sum(each.mass for each in self.candidates[1:]) < CONTINUOUS[2]
         )
         distractors = [each.look for each in alone if each.look and not each.likely]
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
@@ -133,6 +154,7 @@ class Track:
             self._last, self._speed = leader.place, math.hypot(*leader.hypothesis.velocity[:2]) / leader.place.radius
             if leader.hypothesis.appearance.sighting is not self._recent[-1].sighting:
                 self._recent.append(leader.hypothesis.appearance.fork())
+                self._backdrops.append(Backdrop(leader.hypothesis.seen.window.frame, leader.place))
 
     def _seek(self, frame: Frame, targets: Sequence[Place]) -> None:
         recent, candidates = self._recent[0], self.candidates
@@ -142,12 +164,16 @@ class Track:
         if not (found := self._search.run(frame, [*targets, *held], self._rng)):
             return
         appearance, place = found
+        if any(each.likeness > RECOGNISED + 2 and each.place.distances(place.state) < 1 for each in candidates):
+            return
+        if self._backdrops and self._backdrops[0].shows(frame, place):
+            return
         appearance.contour.rigidity = recent.contour.rigidity  # That is the object's, whichever look was matched.
         if not appearance.contour.rigid:
             look = self._identity.look(
                 Window(frame, place.shape, place.state, self._layout), place.state, appearance.region
             )
-            if self._identity.likeness(look) < UNLIKE:
+            if self._identity.likeness(look) + self._identity.background(look) < UNLIKE:
                 return
         if len(candidates) >= self.config.modes:
             if candidates[-1].likely and candidates[-1].hypothesis.shows:

@@ -76,11 +76,11 @@ class Appearance:
             contour.review(True)
         return Observation(window, {contour: fit}, fit.proposals)
 
-    def observe(self, window: Window, last: np.ndarray, likely: bool, trace: bool) -> Observation:
+    def observe(self, window: Window, last: np.ndarray, likely: bool, trace: bool, own: bool) -> Observation:
         """Locate the object with the models that are trusted, and fit it at their best peak.
 
         `last` is its state before. Only an object that is `likely` to be the target is sought further, and only if
-        told to `trace` is its outline found pixel by pixel.
+        told to `trace` is its outline found pixel by pixel. Only the target's `own` body can show that the target bends.
         """
         self._frames += 1
         seen = Observation.located(window, self._models)
@@ -95,8 +95,8 @@ class Appearance:
             if self._partial and self.contour.rigid:
                 fit, jump = self._realigned(window, fit)
                 seen = replace(seen, jump=seen.jump + jump)
-            self.contour.review(height > 0 or self._frames == 1)
-            if self.contour.rigid and self.contour.fitted > FITS:
+            self.contour.review(own and height > 0 and _moved(window, state) < 1)
+            if self.contour.rigid and self.contour.fitted > STEADY + (FITS - STEADY) * self.contour.breadth:
                 exact = replace(seen, measurements={**coarse, self.contour: fit}, proposals=fit.proposals)
                 if not (self.contour.slides and self.template):
                     return exact

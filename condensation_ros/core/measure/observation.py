@@ -57,8 +57,8 @@ class Observation:
     def log_likelihood(self, states: np.ndarray) -> np.ndarray:
         """That the object shows in each state (N, D), against its being hidden."""
         total = sum((each.log_likelihood(states) for each in self.measurements.values()), np.zeros(len(states)))
-        for place, within in self.window.taken:
-            total[place.distances(states) < within] = IMPOSSIBLE
+        for place in self.window.taken:
+            total[place.covers(states)] = IMPOSSIBLE
         return total - self.doubt
 
     def formed(self, fits: Mapping[Model, Measurement], last: np.ndarray, taught: np.ndarray) -> Observation:

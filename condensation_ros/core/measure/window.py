@@ -64,7 +64,7 @@ class Window:
     layout: np.ndarray  # (3, 3)
     cells: int = CELLS
     prior: Prior | None = None
-    taken: Sequence[tuple[Place, float]] = ()  # other objects, and the half-widths within which each hides this one
+    taken: Sequence[Place] = ()  # other objects, which would hide this one
     passing: Sequence[Place] = ()  # other objects, whose edges would pass for this one's
 
     @cached_property

@@ -28,9 +28,10 @@ TAUGHT, TAUGHT_USUAL = (5.3, 1.0), (0.35, 1.3)  # to the taught view, beyond wha
 STORED, STORED_USUAL = (0.0, 2.0), (0.5, 1.8)  # to the three nearest views, beyond what is usual, and that at first;
 OTHER, CLEAR = (-2.5, -2.3), (0.15, 0.7)  # and to another object rather than the target, until that is clearly less.
 STILL, USUALLY_STILL = (
-    -8.0,
+    -14.0,
     0.4,
 )  # For being the background all over; the share of that, beyond the usual, that is free.
+SAME_COLOURS = 0.96  # Any two objects of one paint are this alike, so more says nothing.
 USUAL_RATE = 0.1  # For each view.
 _RANGE = np.arange(256)
 # Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
@@ -88,8 +89,11 @@ class Identity:
         taught, stored, other = self._compare(look)
         odds = (taught - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
-        odds += STILL * max(look.still - self._usually_still - USUALLY_STILL, 0)
         return min(max(float(odds), -SUREST), SUREST)
+
+    def background(self, look: Look) -> float:
+        """Return the log-likelihood ratio by how much of a look was there already, while the target was elsewhere."""
+        return STILL * max(look.still - self._usually_still - USUALLY_STILL, 0)
 
     def learn(self, interval: float, continuous: bool, look: Look | None, others: Sequence[Look]) -> None:
         """Go on by `interval` seconds. While the track is `continuous`, keep its `look`, and those of other objects."""
@@ -111,7 +115,9 @@ class Identity:
 
     def _compare(self, look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the likeness (2,) of pattern and colours to the taught view, the nearest views, and other objects."""
-        likeness = np.array([self._patterns @ look.pattern, -np.log(1.02 - self._colours @ look.colours)])
+        likeness = np.array(
+            [self._patterns @ look.pattern, -np.log(1.02 - np.minimum(self._colours @ look.colours, SAME_COLOURS))]
+        )
         own, others = likeness[:, : len(self._views)], likeness[:, len(self._views) :]
         return own[:, 0], np.sort(own)[:, -3:].mean(axis=1), others.max(axis=1, initial=0)
 

@@ -57,12 +57,9 @@ class Search:
                 continue
             tile, self._tile = self._tile, next(self._tiles)
             spent += SCAN + POSE * len(tile.poses)
-            known = tile.sighting.place
             for score, state in scan(tile, frame):
-                change = (1 - math.cos(state[2] - known.state[2])) / 2 + abs(state[3] - known.state[3]) / math.log(2)
-                self._peaks.append(
-                    (score - CHANGE_COST * change, self._frames, tile.sighting, Place(known.shape, state))
-                )
+                place = Place(tile.sighting.place.shape, state)
+                self._peaks.append((score - _cost(place, tile.sighting), self._frames, tile.sighting, place))
         self._peaks = sorted((each for each in self._peaks if self._frames - each[1] < FRESH), key=lambda each: each[0])
         while self._peaks:
             _, _, sighting, place = self._peaks.pop()
@@ -70,15 +67,27 @@ class Search:
                 continue
             if not any(each.coincides(place) for each in held):
                 self._tried.append(place.state)
-                place, likeness = aligned(sighting, place, frame, rng)
-                return (
-                    (self._looks[sighting].fork(), place)
-                    if likeness >= ALIKE and not any(each.coincides(place) for each in held)
-                    else None
-                )
+                place, likeness = _settled(sighting, place, frame, rng)
+                apart = not any(each.coincides(place) for each in held)
+                return (self._looks[sighting].fork(), place) if likeness >= ALIKE and apart else None
         if self._tried:
             self._tried.popleft()
         return None
+
+
+def _cost(place: Place, sighting: Sighting) -> float:
+    change = place.state - sighting.place.state
+    return CHANGE_COST * ((1 - math.cos(change[2])) / 2 + abs(change[3]) / math.log(2))
+
+
+def _settled(sighting: Sighting, peak: Place, frame: Frame, rng: np.random.Generator) -> tuple[Place, float]:
+    """Align a peak. Many shapes fit themselves turned, after a stretch, so the sighting's own angle is tried too."""
+    place, likeness = aligned(sighting, peak, frame, rng)
+    if likeness < ALIKE or math.cos(place.state[2] - sighting.place.state[2]) > math.cos(2 * NEAR[0]):
+        return place, likeness
+    state = np.r_[place.state[:2], sighting.place.state[2], place.state[3], sighting.place.state[4:]]
+    both = (place, likeness), aligned(sighting, Place(place.shape, state), frame, rng)
+    return max(both, key=lambda each: each[1] - _cost(each[0], sighting))
 
 
 def _tiles(last: Sighting, taught: Sighting, size: tuple[int, int]) -> Iterator[Tile]:

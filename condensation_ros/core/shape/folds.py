@@ -15,13 +15,28 @@ def unfolded(points: np.ndarray) -> np.ndarray:
     for _ in range(len(points)):
         if (crossing := _crossing(points)) is None:
             break
-        first, last = crossing
-        between = np.arange(first + 1, last + 1)
-        if 2 * len(between) > len(points):
-            between = np.arange(last + 1, first + 1 + len(points)) % len(points)
-        points = points.copy()
+        between, points = _between(*crossing, len(points)), points.copy()
         points[between] = points[between[::-1]]
     return points
+
+
+def without_loops(points: np.ndarray) -> np.ndarray:
+    """Return as many points (K,), with those of each loop laid straight across its neck instead."""
+    for _ in range(len(points) // 8):
+        if (crossing := _crossing(points)) is None:
+            break
+        loop, points = _between(*crossing, len(points)), points.copy()
+        points[loop] = np.linspace(points[loop[0] - 1], points[(loop[-1] + 1) % len(points)], len(loop) + 2)[1:-1]
+    return points
+
+
+def _between(first: int, last: int, count: int) -> np.ndarray:
+    """Return the points on the shorter way round between two sides."""
+    return (
+        np.arange(first + 1, last + 1)
+        if 2 * (last - first) <= count
+        else np.arange(last + 1, first + 1 + count) % count
+    )
 
 
 def _crossing(points: np.ndarray) -> tuple[int, int] | None:

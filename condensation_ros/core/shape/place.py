@@ -42,9 +42,9 @@ class Place:
         """Return how far the centres of states (..., D) are from this one's, in its half-widths that way."""
         return np.linalg.norm((states[..., :2] - self.state[:2]) @ self._whitening.T, axis=-1)
 
-    def tolerance(self, other: Place) -> float:
-        """Return the half-widths within which another outline is on this same object."""
-        return SAME[self.exact and other.exact]
+    def covers(self, states: np.ndarray) -> np.ndarray:
+        """Tell for each state (..., D) of a like body whether that would be on this same object."""
+        return self.distances(states) < SAME[0]
 
     def contains(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Tell which points (K,) are inside the outline, or within a margin of it."""
@@ -58,4 +58,4 @@ class Place:
         return float(self.distances(other.state))
 
     def coincides(self, other: Place) -> bool:
-        return self.apart(other) < self.tolerance(other)
+        return self.apart(other) < SAME[self.exact and other.exact]

@@ -19,7 +19,7 @@ from ..target import Target
 from . import spline
 from .geometry import area, as_complex, as_xy, centroid, signed_area
 
-TIP = 2.6  # Radians by which an outline turns round a tip.
+TIP = 2.9  # Radians by which an outline turns round a tip.
 BENDS = 20  # Spans of the spline that bends an outline along its normals.
 TILTS = 2
 MAX_SHEAR = 0.93  # Of |q|. At 1 an affine outline is flat, and beyond that it is inside out.
@@ -164,7 +164,9 @@ class Shape:
 def _probes(tangents: np.ndarray, count: int, closed: bool) -> np.ndarray:
     """Choose evenly among points with these tangents (POINTS,), but not round a tip: there a normal meets the sides."""
     ahead, behind = (tangents[spline.neighbours(np.arange(spline.POINTS), by, closed)] for by in (3, -3))
-    along = np.cumsum((np.abs(np.angle(ahead * behind.conj())) < TIP) + 1e-3)
+    further = (tangents[spline.neighbours(np.arange(spline.POINTS), by, closed)] for by in (12, -12))
+    turns = np.minimum(np.abs(np.angle(ahead * behind.conj())), np.abs(np.angle(next(further) * next(further).conj())))
+    along = np.cumsum((turns < TIP) + 1e-3)
     return along.searchsorted((np.arange(count) + 0.5) / count * along[-1])
 
 

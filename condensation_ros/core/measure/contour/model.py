@@ -36,9 +36,10 @@ ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual e
 STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
 SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
 RIGID = 1.19  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
-LOSS = (0.02, 0.1)  # The most rigidity that a frame takes away: if the object may be hidden, and if it shows.
+CRISP, PRESUMED = 0.58, 0.35  # With this evidence in the taught image, so much rigidity is presumed.
+LOSS = 0.1  # The most rigidity that a frame takes away.
 RIGIDITY = (-0.3, 0.3, 2.0, 12.0)  # The least; that from which it is trusted, and trusted wholly; the most.
-LIKENESS = (12.0, 0.46, 0.45)  # Log odds of being the target for the usual evidence; at what share 0; the least usual.
+LIKENESS = (12.0, 0.42, 0.45)  # Log odds of being the target for the usual evidence; at what share 0; the least usual.
 MISPLACED, MISPLACED_COST = 0.3, 0.5  # A normal that scores this much more off the outline than on it, and its cost.
 
 
@@ -52,7 +53,7 @@ class Contour:
         self._usual, self._best = Usual(USUAL[0] * self.evidence, USUAL[1]), 0.0
         self._plastic = config.shape.deform and not window.shape.space.is_learned and "colour" in config.measure.cues
         tested = self._plastic and config.measure.refine and "profile" in config.measure.cues and not indispensable
-        self.rigidity = 0.01 if tested else math.inf
+        self.rigidity = (PRESUMED if self.evidence > CRISP else 0.01) if tested else math.inf
 
     @property
     def rigid(self) -> bool:
@@ -124,12 +125,12 @@ class Contour:
             self._note(self._cues.read(self._lines(window, state, REACH)), 0 * self._offsets)
         return self.fitted
 
-    def review(self, shown: bool) -> None:
-        """Add what the last fit says of the body's rigidity. If it has not `shown`, a poor fit says little."""
+    def review(self, own: bool) -> None:
+        """Add what the last fit says of the body's rigidity. A poor fit counts only on the target's `own` body."""
         if math.isfinite(self.rigidity):
             matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
             better = matches[len(matches) // 2 :]
-            gain = max(float(better.sum()) / max(len(better), 1) + self.evidence - RIGID, -LOSS[shown])
+            gain = max(float(better.sum()) / max(len(better), 1) + self.evidence - RIGID, -LOSS * own)
             self.rigidity = min(max(self.rigidity + gain, RIGIDITY[0]), RIGIDITY[3])
 
     def adapt(self, window: Window, place: Place, pace: float) -> None:

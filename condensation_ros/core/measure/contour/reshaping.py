@@ -12,6 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...shape.folds import without_loops
 from ...shape.space import Shape
 from ...shape.spline import POINTS
 from .cues import Reading, at_outline
@@ -68,7 +69,9 @@ def reshaped(
         )
     # What the pose could do is handed back to it. The two would otherwise drift apart, each undoing the other.
     change -= min(HANDOVER * pace, 1) * (space.poses @ (change @ space.poses.conj()))
-    return space.shape(taught.rest + (1 - RETURN * pace) * change, shape.solved)
+    rest = taught.rest + (1 - RETURN * pace) * change
+    # In a loop, inside and outside change places, so every step would draw it further out.
+    return space.shape(without_loops(rest) if space.closed else rest, shape.solved)
 
 
 def _misfits(reading: Reading, offsets: np.ndarray) -> np.ndarray:

@@ -61,6 +61,7 @@ class Region:
         self._belonging = 1 / (1 + np.exp(-self._odds(*self._bins)))
         cells, hidden = window.pooled(self._belonging) * window.on_image, HIDDEN * self._usual.value
         table = cv2.filter2D(cells, -1, self._kernel, anchor=self._anchor, borderType=cv2.BORDER_REPLICATE)
+        table -= (1 - SURROUND_WEIGHT) * cv2.mean(cells)[0]  # What is all alike shows no object.
         self._table = table
         self._located = Measurement(lambda states: WEIGHT * (window.at(table, states) - hidden), window.peaks(table, 1))
         return self._located

@@ -1,0 +1,33 @@
+"""What else was in view while the target was tracked. None of that can be the target, however like it."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from ..frame import Frame
+from ..shape.place import Place
+
+CONTEXT = 1.3  # Radii round a candidate's centre that are compared.
+SAME = 0.88  # Correlation.
+
+
+class Backdrop:
+    """The thumbnail of an image in which the target was at a known place."""
+
+    def __init__(self, frame: Frame, place: Place) -> None:
+        self._grey, self._place = frame.surveyed().grey, place
+
+    def shows(self, frame: Frame, place: Place) -> bool:
+        """Tell whether what is now at a place was there too, beside the target. The camera may have panned."""
+        now = frame.surveyed().grey
+        pitch = frame.size[0] / now.shape[1]
+        half = max(round(CONTEXT * place.radius / pitch), 4)
+        if 2 * half >= min(now.shape) or now.shape != self._grey.shape:
+            return False
+        patch = cv2.getRectSubPix(now, (2 * half + 1,) * 2, tuple((place.state[:2] / pitch).clip(0, 1e4).tolist()))
+        padded = cv2.copyMakeBorder(self._grey, *[half] * 4, cv2.BORDER_REPLICATE)
+        _, best, _, at = cv2.minMaxLoc(cv2.matchTemplate(padded, patch, cv2.TM_CCOEFF_NORMED))
+        return best > SAME and math.dist(pitch * np.array(at), self._place.state[:2]) > self._place.radius
