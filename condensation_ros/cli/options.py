@@ -50,6 +50,8 @@ def add_tracking_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--target", action="append", metavar="FILE", help=text)
     group = parser.add_argument_group("settings")
     group.add_argument("--params", metavar="YAML", help="the node's parameter file")
+    text = "the camera's calibration, as ROS's calibrator writes it; it replaces a bag's camera_info"
+    group.add_argument("--calibration", "--camera-info", metavar="YAML", help=text)
     group.add_argument("--node", metavar="NAME", help="whose section to read, if the file serves several trackers")
     group.add_argument("--seed", type=int, metavar="N", help="overrides the file's seed")
     group.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS", help="skip what comes before this")

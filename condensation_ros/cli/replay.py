@@ -17,41 +17,36 @@ from typing import Any
 from ..media.files import check_outputs
 from ..ros.calibration import Lens
 from ..ros.pipeline import Pipeline
-from ..ros.settings import NODE_NAME
 from .options import add_tracking_options, input_files, read_options, segmenter_for
-from .outputs import Outputs, add_output_options, pipeline_for, say
+from .outputs import Outputs, add_output_options, calibration_of, output_files, pipeline_for, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", help="a bag's folder, or a .mcap, .db3, .zstd or ROS 1 .bag file")
     parser.add_argument("--topic", help="the image topic, if the bag has several")
     add_tracking_options(parser)
-    text = "the node's topics as an .mcap file, for Foxglove and `ros2 bag play`"
-    add_output_options(parser).add_argument("--mcap", metavar="FILE", help=text)
+    add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     # Imported here so that --help works without rosbags.
     from ..ros.bag_reader import Bag, DamagedBag
-    from ..ros.bag_writer import BagWriter
 
     settings, targets = read_options(args)
     damage = None
     with Bag(args.bag, args.topic) as bag:
-        inputs = [args.bag, *bag.files, args.params, *input_files(args, targets)]
-        check_outputs([args.out, args.render, args.plot, args.mcap], inputs, args.overwrite)
+        inputs = [args.bag, *bag.files, args.params, args.calibration, *input_files(args, targets)]
+        check_outputs(output_files(args), inputs, args.overwrite)
         pipeline = pipeline_for(settings, targets, segmenter_for(args))
-        pipeline.calibrate(bag.camera_info())
+        pipeline.calibrate(calibration_of(args, bag.topic) or bag.camera_info())
         with Outputs(args, pipeline, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
-            recorder = args.mcap and outputs.enter_context(BagWriter(args.mcap, args.node or NODE_NAME, pipeline))
-            images = _images(bag.messages(args.start, args.end), bag.topic, pipeline)
+            messages = (bag.images if args.calibration else bag.messages)(args.start, args.end)
+            images = _images(messages, bag.topic, pipeline)
             total = None if args.start or args.end else bag.count
             try:
                 for frame, (message, time) in enumerate(outputs.watch(images, total)):
                     if result := pipeline.process(message):
-                        outputs.write(frame, result)
-                        if recorder:
-                            recorder.write(message.header, time, result)
+                        outputs.write(frame, result, time, message.header)
             except DamagedBag as error:
                 damage = error
     status = outputs.summarise()

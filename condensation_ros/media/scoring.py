@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import cv2
 import numpy as np
 
 from ..core import Status
+from ..core.shape.extents import extent_of, overlap_of
 from ..core.shape.geometry import outline_error
 from .files import FilePath
 from .images import list_images
@@ -21,12 +23,16 @@ from .track_file import Record
 
 Figures = dict[str, float]
 
+FAULTS = ("missing", "extra", "missing_pose", "changed_id", "changed_label", "changed_selection")  # counts of frames
+IN_SPACE = ("error_m", "worst_m", "error_deg", "worst_deg")
 FIGURES = (
     *("frames", "missing", "error_px", "worst_px", "within_5px", "within_20px", "overlap"),
-    *("wrong_lock", "false_loss", "same_status"),
+    *("wrong_lock", "false_loss", "same_status", *IN_SPACE, *FAULTS[1:]),
 )
+_WORST = {"worst_px": "error_px", "worst_m": "error_m", "worst_deg": "error_deg"}
 _HITS = ("within_5px", "within_20px", "overlap")  # A LOST frame scores 0 in these, wherever its outline lies.
 WRONG_OVERLAP = 0.3  # TRACKING with less overlap than this is a lock on something else.
+SWAPPED = 0.5  # Overlap of boxes from which a track that has left its own object is on another target's.
 _REACH = 1e4  # pixels. Wilder outlines are clipped, so that they can be rasterised.
 _SHIFT = 4  # Regions are filled to a sixteenth of a pixel.
 
@@ -35,17 +41,24 @@ _SHIFT = 4  # Regions are filled to a sixteenth of a pixel.
 class MaskTruth:
     mask: np.ndarray  # uint8, non-zero on the object
 
-    def compare(self, record: Record) -> Figures:
+    @property
+    def outline(self) -> np.ndarray:
         # Unlike a target's first mask, a true one may be a speck with no area.
         contours = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-        true_outline = max(contours, key=cv2.contourArea).reshape(-1, 2).astype(float)
+        return max(contours, key=cv2.contourArea).reshape(-1, 2).astype(float)
+
+    def compare(self, record: Record) -> Figures:
         region = _filled(record.outline, self.mask.shape)
-        return _distances(record, true_outline) | {"overlap": _overlap(region, self.mask)}
+        return _distances(record, self.outline) | {"overlap": _overlap(region, self.mask)}
 
 
 @dataclass(frozen=True, eq=False)
 class BoxTruth:
     box: np.ndarray  # x, y, w, h; it covers pixels x to x + w - 1
+
+    @property
+    def outline(self) -> np.ndarray:
+        return self.box[:2] + (self.box[2:] - 1) * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
     def compare(self, record: Record) -> Figures:
         ours = np.array([record.outline.min(axis=0), record.outline.max(axis=0) + 1])
@@ -60,9 +73,10 @@ class BoxTruth:
 @dataclass(frozen=True, eq=False)
 class StoredTruth:
     stored: Record
+    others: Sequence[Record] = ()  # the reference's other targets in that frame
 
     def compare(self, record: Record) -> Figures:
-        figures = {"same_status": float(record.status is self.stored.status)}
+        figures = {"same_status": float(record.status is self.stored.status)} | self._published(record)
         if self.stored.status is Status.LOST:  # Its outline says nothing of where the object was.
             return figures
         figures |= _distances(record, self.stored.outline)
@@ -71,6 +85,27 @@ class StoredTruth:
             corner = np.vstack(outlines).min(axis=0)
             scale = 255 / max(1, (np.vstack(outlines) - corner).max())
             figures["overlap"] = _overlap(*(_filled((outline - corner) * scale, (256, 256)) for outline in outlines))
+        if self.others and record.status is Status.TRACKING:
+            extent = extent_of(record.outline)
+            seen = [self.stored, *(each for each in self.others if each.status is Status.TRACKING)]
+            own, *others = overlap_of(np.array([extent_of(each.outline) for each in seen]), extent)
+            figures["changed_id"] = float(own < WRONG_OVERLAP and max(others, default=0) > SWAPPED)
+        return figures
+
+    def _published(self, record: Record) -> Figures:
+        """Compare what version 1 lacks."""
+        stored, figures = self.stored, {}
+        if stored.label is not None and record.label is not None:
+            figures["changed_label"] = float(record.label != stored.label)
+        if stored.selected is not None and record.selected is not None:
+            figures["changed_selection"] = float(record.selected != stored.selected)
+        if stored.position is not None:
+            figures["missing_pose"] = float(record.position is None)
+            if record.position is not None:
+                figures["error_m"] = math.dist(record.position, stored.position)
+        if stored.orientation is not None and record.orientation is not None:
+            chord = min(math.dist(sign * record.orientation, stored.orientation) for sign in (1, -1))
+            figures["error_deg"] = math.degrees(4 * math.asin(chord / 2))
         return figures
 
 
@@ -81,28 +116,27 @@ class Score:
     """Averages the figures of one target's frames as they come."""
 
     def __init__(self) -> None:
-        self.missing = 0  # frames that have truth, but that the track lacks
-        self._frames = 0
-        self._sums: dict[str, float] = defaultdict(float)
+        self._sums: dict[str, float] = defaultdict(float, frames=0, missing=0)
         self._counts: dict[str, int] = defaultdict(int)
-        self._worst = 0.0
+        self._worst: dict[str, float] = defaultdict(float)
 
-    def add(self, record: Record | None, truth: Truth) -> None:
-        if record is None:
-            self.missing += 1
-            return
-        self._frames += 1
-        figures = _judge(record, truth)
-        self._worst = max(self._worst, figures.get("error_px", 0.0))
+    def add(self, record: Record | None, truth: Truth | None) -> Figures:
+        """Return this frame's own figures. It is `missing` with no record, and `extra` with no truth."""
+        figures: Figures = {"extra" if record else "missing": 1}
+        if record and truth:
+            figures = _judge(record, truth) | {"frames": 1}
         for name, value in figures.items():
             self._sums[name] += float(value)
             self._counts[name] += 1
+        worst = {name: figures[mean] for name, mean in _WORST.items() if mean in figures}
+        self._worst |= {name: max(self._worst[name], value) for name, value in worst.items()}
+        return figures | worst
 
     def figures(self) -> Figures:
-        found: Figures = {name: total / self._counts[name] for name, total in self._sums.items()}
-        found |= {"frames": self._frames, "missing": self.missing}
-        if "error_px" in found:
-            found["worst_px"] = self._worst
+        found = {
+            name: round(total) if name in ("frames", *FAULTS) else total / self._counts[name]
+            for name, total in self._sums.items()
+        } | self._worst
         return {name: found[name] for name in FIGURES if name in found}
 
 

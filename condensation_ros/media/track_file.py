@@ -9,7 +9,7 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -18,13 +18,11 @@ import numpy as np
 
 from ..core import Estimate, Status
 from .files import FilePath
+from .track_rows import COLUMNS, ORIENTATION, POSITION, VERSION, Details, cells
 
-VERSION = 1
-_COLUMNS = (
-    *("version", "frame", "stamp", "target_id", "status", "confidence", "x", "y", "theta", "scale"),
-    *("velocity", "covariance", "shape", "modes", "closed", "outline"),
-)
 _NEEDED = ("frame", "stamp", "target_id", "status", "confidence", "outline")
+# What a spreadsheet would take for a formula, a number, a truth value or a date. An apostrophe before it keeps it text.
+_NOT_TEXT = re.compile(r"[\W\d]|(true|false)\s*$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +36,10 @@ class Record:
     confidence: float
     outline: np.ndarray  # (M, 2) pixels
     closed: bool = True
+    label: str | None = None  # Version 1 has none of these.
+    selected: bool | None = None
+    position: np.ndarray | None = None  # (3,) metres
+    orientation: np.ndarray | None = None  # (4,) a unit quaternion
 
 
 class TrackWriter:
@@ -47,15 +49,15 @@ class TrackWriter:
         self._file = open(path, "w", encoding="utf-8", newline="")  # noqa: SIM115
         self._csv = csv.writer(self._file, lineterminator="\n") if _is_csv(path) else None
         if self._csv:
-            self._csv.writerow(_COLUMNS)
+            self._csv.writerow(COLUMNS)
 
-    def write(self, frame: int, estimates: Iterable[Estimate]) -> None:
-        for estimate in estimates:
-            cells = _cells(frame, estimate)
+    def write(self, frame: int, estimates: Sequence[Estimate], details: Sequence[Details] = ()) -> None:
+        for estimate, known in zip(estimates, details or [Details()] * len(estimates), strict=True):
+            row = cells(frame, estimate, known)
             if self._csv:
-                self._csv.writerow(cell if isinstance(cell, str) else json.dumps(cell) for cell in cells)
+                self._csv.writerow(map(_csv_cell, row))
             else:
-                self._file.write(json.dumps(dict(zip(_COLUMNS, cells))) + "\n")
+                self._file.write(json.dumps(dict(zip(COLUMNS, row))) + "\n")
         self._file.flush()
 
     def close(self) -> None:
@@ -68,20 +70,10 @@ class TrackWriter:
         self.close()
 
 
-def _cells(frame: int, estimate: Estimate) -> tuple[object, ...]:
-    modes = np.array([[*mode.pose.tolist(), mode.mass] for mode in estimate.modes]).reshape(-1, 5)
-    return (
-        *(VERSION, frame, float(estimate.stamp), int(estimate.target_id), estimate.status.name),
-        round(float(estimate.confidence), 4),
-        *_rounded(estimate.pose, 7),
-        *(_rounded(each, 6) for each in (estimate.velocity, estimate.covariance, estimate.shape, modes)),
-        bool(estimate.closed),
-        estimate.outline.astype(float).round(3).tolist(),
-    )
-
-
-def _rounded(array: np.ndarray, digits: int) -> list[Any]:
-    return np.reshape([float(f"{value:.{digits}g}") for value in array.ravel().tolist()], array.shape).tolist()
+def _csv_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return "'" * bool(_NOT_TEXT.match(value)) + re.sub(r"\r\n?", "\n", value)  # The writer quotes no bare CR.
+    return "" if value is None else json.dumps(value)
 
 
 def read_track(path: FilePath) -> Iterator[Record]:
@@ -104,11 +96,15 @@ def _csv_rows(file: TextIO) -> Iterator[tuple[int, Any]]:
     file.seek(0)
     reader = csv.DictReader(file, delimiter=delimiter, skipinitialspace=True)
     reader.fieldnames = [re.sub(r"[\s_-]+", "_", name.strip().lower()) for name in reader.fieldnames or ()]
-    if twice := [name for name in _COLUMNS if reader.fieldnames.count(name) > 1]:
+    if twice := [name for name in COLUMNS if reader.fieldnames.count(name) > 1]:
         raise ValueError(f"line 1 has two columns named {twice[0]}")
     if missing := [name for name in _NEEDED if name not in reader.fieldnames]:
         raise ValueError(f"line 1 must name the columns, and lacks {', '.join(missing)}")
-    return ((reader.line_num, row) for row in reader if any(row.values()))
+    for row in reader:
+        if any(row.values()):
+            if None in row.values() or any(row.get(None, ())):
+                raise ValueError(f"line {reader.line_num} is cut short, or has more cells than line 1 has names")
+            yield reader.line_num, row | ({"label": row["label"].removeprefix("'")} if "label" in row else {})
 
 
 def _parse(row: str | dict[str, Any], number: int) -> Record:
@@ -130,15 +126,33 @@ def _record(row: Any) -> Record:
     status = str(row["status"]).strip().upper()
     if status not in Status.__members__:
         raise ValueError(f"status must be one of {', '.join(Status.__members__)}, not {row['status']!r}")
-    closed = str(row.get("closed", True)).strip().lower()
-    if closed not in ("true", "false"):
-        raise ValueError(f"closed must be true or false, not {row['closed']!r}")
     outline = np.array(json.loads(row["outline"]) if isinstance(row["outline"], str) else row["outline"], float)
     if outline.ndim != 2 or outline.shape[1] != 2 or len(outline) < 2 or not np.isfinite(outline).all():
         raise ValueError("outline must be a list of finite [x, y] points")
     frame, target_id = _whole(row, "frame"), _whole(row, "target_id")
     stamp, confidence = _number(row, "stamp"), _number(row, "confidence")
-    return Record(frame, stamp, target_id, Status[status], confidence, outline, closed == "true")
+    position, orientation = _vector(row, POSITION), _vector(row, ORIENTATION)
+    if orientation is not None:
+        if abs((length := np.linalg.norm(orientation)) - 1) > 0.05:
+            raise ValueError(f"the orientation must be a unit quaternion, and its length is {length:.3g}")
+        orientation /= length
+    label = str(row["label"] or "").strip() if "label" in row else None
+    known = (_flag(row, "closed") is not False, label, _flag(row, "selected"), position, orientation)
+    return Record(frame, stamp, target_id, Status[status], confidence, outline, *known)
+
+
+def _flag(row: dict[str, Any], key: str) -> bool | None:
+    if key not in row:
+        return None
+    if (word := str(row[key]).strip().lower()) not in ("true", "false"):
+        raise ValueError(f"{key} must be true or false, not {row[key]!r}")
+    return word == "true"
+
+
+def _vector(row: dict[str, Any], keys: Sequence[str]) -> np.ndarray | None:
+    if all(row.get(key) is None or not str(row[key]).strip() for key in keys):
+        return None
+    return np.array([_number(row, key) for key in keys])
 
 
 def _number(row: dict[str, Any], key: str) -> float:

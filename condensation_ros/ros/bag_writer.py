@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mcap.writer import Writer
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-
 from ..media.files import FilePath
+from .bag_reader import INSTALL
+from .locating import Location
 from .messages import Messages, definitions
-from .pipeline import Pipeline, Result
+from .pipeline import Result
+from .settings import Settings
 from .stamps import SECOND
+
+try:
+    from mcap.writer import Writer
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+except ModuleNotFoundError as error:
+    raise ValueError(f"writing bags needs {error.name}: run {INSTALL}") from None
+
+CAMERA = "camera"  # The optical frame of a video.
 
 
 class BagWriter:
     """The file is made at the first `write`. Topics lie under the name of the `node`."""
 
-    def __init__(self, path: FilePath, node: str, pipeline: Pipeline) -> None:
+    def __init__(self, path: FilePath, node: str, settings: Settings) -> None:
         if Path(path).suffix != ".mcap":
             raise ValueError(f"{path}: the bag's name must end in .mcap")
-        self._path, self._node, self._pipeline = str(path), node.strip("/"), pipeline
+        self._path, self._node, self._settings = str(path), node.strip("/"), settings
         self._store = get_typestore(Stores.ROS2_HUMBLE)
         for name, text in definitions().items():
             self._store.register(get_types_from_msg(text, name))
@@ -29,13 +38,15 @@ class BagWriter:
         self._channels: dict[str, int] = {}
         self._picture_due = 0
 
-    def write(self, header: Any, time: int, result: Result) -> None:
-        """Record one frame's outputs at a log time in ns."""
-        build, output = self._messages, self._pipeline.settings.output
+    def write(self, header: Any, time: int, result: Result, locations: Sequence[Location]) -> None:
+        """Record one frame's outputs at a log time in ns. A video's frame has no header, and gets one of that time."""
+        build, output, types = self._messages, self._settings.output, self._store.types
+        if header is None:
+            header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(time, SECOND)), CAMERA)
         states = build.states(header, result)
         topics = {"states": states, "particles": build.particles(header, result)}
         if (place := result.place_of(result.selected)) is not None:
-            location = self._pipeline.locate(result)[place]
+            location = locations[place]
             topics["state"] = states.states[place]
             topics["offset"] = build.offset(header, result.estimates[place], result.picture.size)
             topics |= {name: getattr(build, name)(header, location) for name in ("pose", "pose_covariance", "bearing")}

@@ -10,7 +10,9 @@ from estimates import estimate_at
 
 from condensation_ros.cli.main import main
 from condensation_ros.core import Status
+from condensation_ros.core.pose.flat import Pose
 from condensation_ros.media.track_file import TrackWriter, read_track
+from condensation_ros.media.track_rows import Details
 
 SQUARE = np.array([[20, 20], [59, 20], [59, 59], [20, 59]], float)
 YARDSTICK = Path(__file__).parents[3] / "shared" / "score.py"
@@ -143,3 +145,67 @@ def test_figures_agree_with_the_independent_scorer(capsys):
         expected = yardstick.mean_of([judge(outline, true) for outline in outlines])
         figures = evaluate(capsys, "track.jsonl", *option)[1]["targets"]["0"]
         assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=0.001)
+
+
+def write_poses(name, poses, label="dock", selected=0):
+    """Each pose is metres ahead and degrees of spin, or None. Target 1 lies apart, and has no size."""
+    with TrackWriter(name) as writer:
+        for frame, given in enumerate(poses):
+            spin = cv2.Rodrigues(np.radians([0, 0, given[1]]))[0] if given else None
+            pose = given and Pose(np.array([0, 0, given[0]]), spin, np.eye(6), 0, False)
+            estimates = [estimate_at(50, 50), estimate_at(150, 50, target_id=1)]
+            writer.write(frame, estimates, [Details(label, selected == 0, pose=pose), Details(selected=selected == 1)])
+
+
+def test_poses_are_compared_in_metres_and_degrees_and_a_failure_names_its_frames(capsys):
+    write_poses("good.csv", [(1, 179)] * 5)
+    write_poses("now.jsonl", [(1, 179), (1.01, 179), (1.05, -178), (1.3, 179), (1.04, 179)])
+    bounds = ["--max", "worst_m=0.02", "--max", "worst_deg=4"]
+    status, report = evaluate(capsys, "now.jsonl", "--reference", "good.csv", *bounds)
+    figures = report["targets"]["0"]
+    assert [figures[name] for name in ("error_m", "worst_m", "worst_deg")] == pytest.approx([0.08, 0.3, 3], abs=1e-4)
+    assert status == 1
+    assert report["failures"] == ["target 0: worst_m is 0.3, over 0.02; first in frame 2, worst in frame 3"]
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"poses": [(1, 0), None]}, "missing_pose"),
+        ({"label": "cup"}, "changed_label"),
+        ({"selected": 1}, "changed_selection"),
+    ],
+)
+def test_a_change_in_what_the_robot_gets_fails_unless_it_is_allowed(capsys, change, fault):
+    write_poses("good.jsonl", [(1, 0)] * 2)
+    write_poses("now.jsonl", **{"poses": [(1, 0)] * 2} | change)
+    status, report = evaluate(capsys, "now.jsonl", "--reference", "good.jsonl")
+    assert status == 1 and fault in report["failures"][0]
+    assert evaluate(capsys, "now.jsonl", "--reference", "good.jsonl", "--max", f"{fault}=2")[0] == 0
+
+
+@pytest.mark.parametrize(("targets", "fault"), [([0, 1, 2], "target 2: extra is 3"), ([0], "target 1: no frame")])
+def test_an_extra_or_a_missing_target_fails(capsys, targets, fault):
+    write_track("good.jsonl", [0] * 3, targets=[0, 1])
+    write_track("now.jsonl", [0] * 3, targets=targets)
+    (failure,) = evaluate(capsys, "now.jsonl", "--reference", "good.jsonl")[1]["failures"]
+    assert fault in failure and "first in frame 0" in failure
+
+
+def test_two_targets_that_swap_ids_fail_and_are_drawn_beside_the_reference(capsys):
+    for name, swap in (("good.jsonl", 9), ("now.jsonl", 2)):
+        with TrackWriter(name) as writer:
+            for frame in range(4):
+                places = [50, 150] if frame < swap else [150, 50]
+                writer.write(frame, [estimate_at(x, 50, target_id=key) for key, x in enumerate(places)])
+    status, report = evaluate(capsys, "now.jsonl", "--reference", "good.jsonl", "--render", "a.png", "--video", "masks")
+    assert status == 1 and all("changed_id is 2" in each and "first in frame 2" in each for each in report["failures"])
+    assert (cv2.imread("a.png")[120, [120, 760]] == 255).all()  # The footage's white square, in both halves.
+    assert main(["evaluate", "good.jsonl", "--reference", "good.jsonl", "--render", "b.png"]) == 0
+    assert not Path("b.png").exists()
+
+
+def test_a_version_1_track_still_serves_as_a_reference(capsys):
+    stored = Path(__file__).parents[1] / "media" / "stored"
+    now, good = str(stored / "track_v2.csv"), str(stored / "track_v1.jsonl")
+    assert evaluate(capsys, now, "--reference", good, "--max", "worst_px=0.01")[0] == 0

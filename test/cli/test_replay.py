@@ -161,3 +161,38 @@ def test_a_rectified_topic_is_not_undistorted_again(capsys):
         ]
     assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)
     assert "rectified" in capsys.readouterr().err
+
+
+def test_the_how_tos_two_lines_catch_a_dock_that_is_declared_too_large(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "how-to.md").read_text().replace("\\\n", " ")
+    lines = [line.split()[1:] for line in page.splitlines() if line.startswith("condensation ") and "now.jsonl" in line]
+    os.rename("bag", "run")
+    for width, status in (("0.2", 0), ("2", 1)):
+        assert (
+            main(["select", "run", "--mask", "first.png", "--width", width, "--out", "dock.json", "--overwrite"]) == 0
+        )
+        if not status:
+            assert main(["replay", "run", "--target", "dock.json", "--out", "good.jsonl", "--overwrite"]) == 0
+        assert [main(line) for line in lines] == [0, status]
+    assert "worst_m" in capsys.readouterr().err and Path("failed.png").exists()
+
+
+def test_a_calibration_file_gives_a_video_the_poses_of_the_bag(capsys):
+    Path("frames").mkdir()
+    for index in range(8):
+        cv2.imwrite(f"frames/{index}.png", scene(index))
+    track = ["track", "frames", "--mask", "first.png", "--width", "0.2", "--out", "video.jsonl", "--overwrite"]
+    assert main(track) == 0 and "give --calibration" in capsys.readouterr().err
+    text = (Path(__file__).parents[1] / "media" / "stored" / "camera.yaml").read_text()
+    for old, new, cause in [("320", "640", "for 640x240"), ("camera_matrix", "k", "no camera_matrix")]:
+        Path("ost.yaml").write_text(text.replace(old, new))
+        assert main([*track, "--calibration", "ost.yaml"]) == 2 and cause in capsys.readouterr().err
+    Path("ost.yaml").write_text(text)
+    assert main([*track, "--calibration", "ost.yaml", "--mcap", "out.mcap"]) == 0
+    assert replay("--width", "0.2", "--end", "0.25") == 0
+    assert main(["evaluate", "video.jsonl", "--reference", "track.jsonl", "--max", "worst_m=0.005"]) == 0
+    with AnyReader([Path("out.mcap")]) as bag:
+        last = {link.topic: bag.deserialize(data, link.msgtype) for link, _, data in bag.messages()}
+    published, row = last["/condensation_tracker/pose_covariance"].pose, rows("video.jsonl")[-1]
+    assert row["position_z"] == pytest.approx(published.pose.position.z) == pytest.approx(60 / 74, rel=0.05)
+    assert np.ravel(row["pose_covariance"]) == pytest.approx(published.covariance, rel=1e-4)

@@ -8,6 +8,7 @@ from estimates import estimate_at
 
 from condensation_ros.core import Status
 from condensation_ros.media.track_file import TrackWriter, read_track
+from condensation_ros.media.track_rows import Details
 
 STORED = Path(__file__).parent / "stored"
 SQUARE = np.array([[10, 10], [30, 10], [30, 20.5], [10, 20.5]])
@@ -59,7 +60,7 @@ def test_a_csv_saved_again_by_a_spreadsheet_reads_the_same(tmp_path, delimiter):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "line 1.*version 2"),
+        ('"version": 1', '"version": 3', "line 1.*version 3"),
         ('"COASTING"', '"fine"', "line 3.*status must be"),
         ('"frame": 2', '"frame": -2', "line 5.*whole number"),
         ('"outline"', '"outlines"', "line 1 has no 'outline'"),
@@ -79,3 +80,24 @@ def test_a_csv_header_in_other_case_or_spacing_is_read(tmp_path):
     (tmp_path / "track.csv").write_text(header.title().replace("_", " ").replace(",", " , ") + "\n" + rest)
     found, wanted = ([repr(record) for record in read_track(path)] for path in (tmp_path / "track.csv", clean))
     assert found == wanted != []
+
+
+@pytest.mark.parametrize("name", ["track_v2.jsonl", "track_v2.csv"])
+def test_a_version_2_file_opens_whole(name):
+    assert_is_the_stored_track(STORED / name)
+    first, second, *_ = read_track(STORED / name)
+    assert (first.label, first.selected, second.label, second.selected) == ("=dock", True, "", False)
+    assert first.position.tolist() == [0.1, -0.2, 2] and second.position is None
+    assert first.orientation == pytest.approx([0, 0, 0.5**0.5, 0.5**0.5])
+
+
+@pytest.mark.parametrize("label", ["=1+1", "-x", "@a", "007", "1e5", "TRUE", "May 5", "'q", 'a,"b"\nc', "döck"])
+def test_a_label_stays_text_in_a_spreadsheet_and_reads_back(tmp_path, label):
+    with TrackWriter(tmp_path / "track.csv") as writer:
+        writer.write(0, [estimate_at(100, 50)], [Details(label, bearing=np.array([0.6, 0, 0.8]))])
+    with open(tmp_path / "track.csv", encoding="utf-8", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert row["label"] == (label if label[0] in "ad" else f"'{label}")
+    assert next(read_track(tmp_path / "track.csv")).label == label
+    numbers = [float(row[name]) for name in ("box_x", "box_width", "area", "y_velocity", "azimuth_deg")]
+    assert numbers == pytest.approx([70, 61, np.pi * 900, -2, 36.87], rel=0.01) and row["range"] == ""
