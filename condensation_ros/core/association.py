@@ -18,6 +18,10 @@ UNLIKELY = 0.03  # A candidate with less of the posterior is a distractor.
 INCUMBENT = 1.5  # By which another must outweigh the leader to replace it.
 RECALL = 0.08  # Seconds over which a candidate's likeness to the target is averaged.
 SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
+OWN = 0.5  # The mass of a candidate that may teach what the target is like.
+SHEAR_COST, FREE_SHEAR = 15.0, 0.15  # Log odds for each unit of a found one's change in shear, beyond this much.
+GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
+HID = 0.3
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 4.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
@@ -40,9 +44,11 @@ class Candidate:
     resemblance: float = 0.0  # log odds, by its newest look
     background: float = 0.0  # likewise, by how much of that was there before
     age: float = 0.0  # seconds
+    unlooked: float = 0.0  # seconds since that look
     plain: float = 0.0  # seconds in plain view
     sightings: int = 0
     peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
+    known: np.ndarray | None = None  # the affine state (D,) in which the target was seen, if this was found by it
     name: object = field(default_factory=object)
     others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
 
@@ -54,19 +60,30 @@ class Candidate:
     def likely(self) -> bool:
         return self.share > UNLIKELY
 
+    @property
+    def own(self) -> bool:
+        """Whether it has probably been the target for a while, whatever it looks like now."""
+        return self.mass > OWN
+
     def recognise(self, identity: Identity, interval: float) -> None:
         """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
         hypothesis, appearance = self.hypothesis, self.hypothesis.appearance
         self.age, self.plain, self.look = self.age + interval, self.plain + interval * hypothesis.clarity, None
+        self.unlooked += interval
         likeness, rate = 0.0, -math.expm1(-interval / RECALL)
         if hypothesis.shows:
-            if len(hypothesis.seen.measurements) > 1 or identity.due:
+            if len(hypothesis.seen.measurements) > 1 or not self.sightings or self.unlooked > GLANCING:
+                self.unlooked = 0.0
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
                 self.resemblance, self.background = identity.likeness(self.look), identity.background(self.look)
             trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust
             fit = min(appearance.contour.likeness, modes.SUREST)
-            likeness = self.resemblance + SHAPE_SHARE * trust * (fit - self.resemblance) + self.background
+            likeness = (
+                self.resemblance + SHAPE_SHARE * trust * (fit - self.resemblance) + self.background * (not self.peer)
+            )
             likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
+            if self.known is not None and not self.own:  # A lookalike can be sheared to fit.
+                likeness -= SHEAR_COST * max(math.dist(self.place.state[4:6], self.known[4:6]) - FREE_SHEAR, 0)
             self.sightings += 1
             rate = max(rate, 1 / (self.sightings + 1))
         self.likeness += rate * (likeness - self.likeness)
@@ -116,7 +133,7 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
     likely = [each.place for each in candidates if each.likely] or [last]
 
     def wanted(each: Candidate) -> bool:
-        if each.likely:
+        if each.likely or (each is candidates[0] and each.hypothesis.shows and each.age > KNOWN):
             return each.hypothesis.hidden < min(max(PATIENCE[1], coast), each.age)
         near = any(math.dist(each.place.state[:2], place.state[:2]) < NEAR * place.radius for place in likely)
         useful = near and each.likeness > 1 - modes.SUREST and not any(place.coincides(each.place) for place in targets)
@@ -142,7 +159,12 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
 
 def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool) -> list[Candidate]:
     """Add what the search has found, `reach` times as far away as the target could well have got."""
-    new = Candidate(found, FOUND_SHARE * (1 - sum(each.mass for each in candidates)) / (1 + reach**4), peer=peer)
+    share = FOUND_SHARE / (1 + reach**4)
+    mass = share * (1 - sum(each.mass for each in candidates))
+    for each in (each for each in candidates if each.hypothesis.hidden):  # It may be where the hidden one went.
+        mass, each.mass = mass + HID * share * each.mass, (1 - HID * share) * each.mass
+    known = found.appearance.sighting.place.state if found.place.shape.space.affine else None
+    new = Candidate(found, mass, peer=peer, known=known)
     candidates = [*candidates, new]
     if peer:  # None has a better claim for having been found first.
         peers = [each for each in candidates if each.likely or each is new]

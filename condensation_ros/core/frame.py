@@ -5,13 +5,15 @@ All of a tracker's targets share this work.
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 from .picture import Picture, grid
 from .scenery import Scenery
 
-METERED = (16, 12)  # Points at which the exposure is read.
+METERED = (12, 9)  # Points at which the exposure is read.
 WELL_EXPOSED = (12, 245)  # Grey levels. Beyond these, a pixel does not change in proportion to the light.
 STEP = 0.07  # Log gain. Less change than this in a frame is noise, or is slow enough for the models to follow.
 AGREEMENT = 0.5  # Of a step: most points must have changed by this near to it, or something came into view instead.
@@ -25,7 +27,7 @@ class Frame:
         self, picture: Picture, before: Frame | None = None, interval: float = 0.0, gains: Frame | None = None
     ) -> None:
         self.picture, self.size = picture, picture.size
-        self._levels = picture.sample(grid(METERED, np.divide(self.size, METERED))).reshape(-1, 3)
+        self._levels = picture.sample(_metered(self.size)).reshape(-1, 3)
         self._log_gains: np.ndarray = gains._log_gains if gains else np.zeros(3)
         if before:
             gains = before._log_gains * np.exp(-interval / FADING) - _step(before._levels, self._levels)
@@ -44,9 +46,14 @@ class Frame:
         return colours if self._gains is None else cv2.transform(colours, self._gains)
 
 
+@lru_cache(maxsize=8)
+def _metered(size: tuple[int, int]) -> np.ndarray:
+    return grid(METERED, np.divide(size, METERED))
+
+
 def _step(before: np.ndarray, now: np.ndarray) -> np.ndarray | float:
     """Return the log gain (3,) of a step in exposure or white balance between two sets of colours (n, 3), or 0."""
-    if cv2.norm(before, now, cv2.NORM_L1) < STEP / 3 * cv2.norm(now, cv2.NORM_L1):
+    if cv2.norm(before, now, cv2.NORM_L1) < STEP / 1.5 * cv2.norm(now, cv2.NORM_L1):
         return 0.0
     both = np.hstack([before, now])
     both = np.log(both[(both.min(axis=1) > WELL_EXPOSED[0]) & (both.max(axis=1) < WELL_EXPOSED[1])], dtype=float)

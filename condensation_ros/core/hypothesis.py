@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +24,7 @@ MODE_WIDTH = 0.5  # Radii from a peak within which particles are of its mode.
 DIM, PLAIN = 0.35, 0.78  # Shares of the usual evidence: at the first nothing is clear, and at the second all is.
 OWN_LOOK = 0.25  # What a mode's own look counts for against its motion, when two of them claim one object.
 LEAP = 3.0  # Times its usual miss, and a radius more: a prediction that misses by more may be of another object.
+PASSED = 0.4  # Seconds. An object that has been hidden for longer is not just passing.
 PASSING = 1.0  # Radii a second between two objects that do not move together.
 ROUGH_POSE, ROUGH_SPEED = (0.07, 0.07, 0.1, 0.04), 2.0  # Radii, radians and log size of a new mode; radii a second.
 ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7  # Likewise in shear, and in standard deviations of a learned mode.
@@ -190,14 +191,19 @@ class Hypothesis:
         """Tell whether another object is about to be over or under this one, and is not moving with it."""
         radius, speed = self.place.radius, math.dist(self.velocity[:2], other.velocity[:2])
         near = math.dist(self.place.state[:2], other.place.state[:2]) < 4 * radius + speed * interval
-        return near and speed > PASSING * radius and self.course(interval).apart(other.course(interval)) < TOUCHING
+        return (
+            near
+            and max(self.hidden, other.hidden) < PASSED
+            and speed > PASSING * radius
+            and self.course(interval).apart(other.course(interval)) < TOUCHING
+        )
 
 
-def explain_away(hypotheses: Sequence[Hypothesis]) -> None:
-    """Where two have stepped onto one object, the one that explains it better keeps it, and hides the other."""
+def explain_away(hypotheses: Sequence[Hypothesis], claimed: Container[Hypothesis] = ()) -> None:
+    """Where two have stepped onto one object, one keeps it and hides the other: a `claimed` one, or else the better."""
     shown: list[Place] = []
-    for each in sorted(hypotheses, key=lambda each: -each.merit):
-        if each.shows and (covering := [place for place in shown if place.coincides(each.place)]):
+    for each in sorted(hypotheses, key=lambda each: (each not in claimed, -each.merit)):
+        if each.shows and (covering := [place for place in shown if place.coincides(each.place, each in claimed)]):
             each.yield_to(covering)
         if each.shows:
             shown.append(each.place)

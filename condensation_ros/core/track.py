@@ -26,11 +26,8 @@ from .shape.place import TOUCHING, Place
 from .status import CLAIMED, Claim, Status
 from .target import Target
 
-CONTINUOUS = (
-    0.5,
-    0.25,
-    0.1,
-)  # The mass and the share, and the most mass of the others, with which a leader's views are kept as the target's.
+CONTINUOUS = (0.25, 0.1)  # The least share, and the most mass of the others, with which a leader's views are kept.
+CROWDED = 0.9  # The least share where objects like the target have been seen.
 REACH = (2.0, 4.0)  # Radii, and radii a second beyond its last speed, that an unseen target may well have gone.
 UNLIKE, RECOGNISED = -1.0, 2.0  # Log odds under which a find is not worth following; over which an exact fit stands.
 SURVEY = 1.5  # Seconds for which a target with no history is still sought elsewhere, once found.
@@ -95,7 +92,7 @@ class Track:
                     self._rng,
                     each.likely,
                     not rank,
-                    each.mass > CONTINUOUS[0],
+                    each.own,
                     near,
                 )
             )
@@ -142,14 +139,14 @@ class Track:
         continuous = bool(
             leader
             and leader.hypothesis.shows
-            and leader.mass > CONTINUOUS[0]
-            and leader.share > CONTINUOUS[1]
-            and sum(each.mass for each in self.candidates[1:]) < CONTINUOUS[2]
+            and leader.own
+            and leader.share > CONTINUOUS[0] + (CROWDED - CONTINUOUS[0]) * self._identity.rivalry
+            and sum(each.mass for each in self.candidates[1:]) < CONTINUOUS[1]
         )
         distractors = [each.look for each in alone if each.look and not each.likely]
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
         for each in alone:
-            each.hypothesis.adapt(each.confidence > CLAIMED)
+            each.hypothesis.adapt(each.confidence > CLAIMED and each.own)
         if leader and self.place:
             self._last, self._speed = leader.place, math.hypot(*leader.hypothesis.velocity[:2]) / leader.place.radius
             if leader.hypothesis.appearance.sighting is not self._recent[-1].sighting:

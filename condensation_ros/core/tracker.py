@@ -203,7 +203,9 @@ def _advance(intervals: dict[Track, float], frame: Frame) -> None:
     for track, interval in intervals.items():
         track.observe(frame, interval, passing.get(track, ()))
     leaders = {track: followed for track in intervals if (followed := track.followed)}
-    explain_away(list(leaders.values()))
+    if len(intervals) > 1:
+        likely = [each.hypothesis for track in intervals for each in track.candidates if each.likely]
+        explain_away(likely, [each for track, each in leaders.items() if track.place])
     for track, interval in intervals.items():
         track.conclude(
             frame, interval, [each.place for other, each in leaders.items() if other is not track and each.shows]

@@ -28,9 +28,10 @@ def carried(
     `likeness` (K,) is each one's log-likelihood ratio for being the target, `clarity` (K,) how plainly it shows, and
     `touching` (K, K) how far two of them could be mixed up; both from 0 to 1.
     """
-    swaps = touching * -np.expm1(-SWAP * interval * (1 - np.minimum(clarity, clarity[:, None]))) / 2
-    swaps /= max(swaps.sum(axis=1).max(initial=0), 1)
-    masses = masses + swaps @ masses - swaps.sum(axis=1) * masses
+    if touching.any():
+        swaps = touching * -np.expm1(-SWAP * interval * (1 - np.minimum(clarity, clarity[:, None]))) / 2
+        swaps /= max(swaps.sum(axis=1).max(), 1)
+        masses = masses + swaps @ masses - swaps.sum(axis=1) * masses
     masses = masses * np.exp(-interval * (DRIFT + SWITCH * (1 - clarity)))
     masses = masses + (1 - masses.sum()) * -np.expm1(-ENTRY * interval) / max(len(masses), 1)
     return posterior(masses, likeness * min(interval / INDEPENDENT, 1))

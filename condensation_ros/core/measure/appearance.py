@@ -31,7 +31,7 @@ RETRY = 6  # Frames between two tries of a contour that is not trusted.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
 TURNED = 3.0  # and one that is turned as the region suggests, which must win by this much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
-LESSON, UPKEEP = 0.13, 0.3  # Seconds between two lessons for the contour; for the models that it leaves idle,
+LESSON, UPKEEP = 0.13, 0.45  # Seconds between two lessons for the contour; for the models that it leaves idle,
 BUSY_LESSON = 0.05  # and for those that are at work.
 FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
 
@@ -102,7 +102,7 @@ class Appearance:
                     return exact
                 exact = replace(exact, proposals=[product([*fit.proposals, *seen.proposals[:1]])])
                 return exact.formed({self.template: self.template.fit(window, state)}, last, self._taught.place.state)
-        fitting = [model for model in coarse if model is not self.region or (trace and not self.contour.rigid)]
+        fitting = [model for model in coarse if model is not self.region or (trace and not self.contour.proven)]
         fits = {model: model.fit(window, state) for model in fitting if height > 0}
         seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)
         seen = seen.formed(fits, last, self._taught.place.state)
@@ -127,7 +127,7 @@ class Appearance:
         window, since = seen.window, self._since
         if place.exact and sure and since["lesson"] >= LESSON:
             self.contour.adapt(window, place, self._pace("lesson"))
-            if len(seen.measurements) == 1:
+            if len(seen.measurements) == 1 and since["upkeep"] < 2 * UPKEEP:
                 return
         if since["upkeep"] >= (UPKEEP if place.exact else BUSY_LESSON):
             pace = self._pace("upkeep")
@@ -135,7 +135,7 @@ class Appearance:
                 if model not in seen.measurements:
                     model.locate(window, ())
                 model.adapt(window, place, pace)
-            if sure and since["sighting"] >= UPKEEP and self.level > (WHOLE if place.exact else STEADY):
+            if sure and since["sighting"] >= UPKEEP / 1.5 and self.level > (WHOLE if place.exact else STEADY):
                 self.sighting, since["sighting"] = self._sighted(window, place.state), 0.0
 
     @property
@@ -160,7 +160,7 @@ class Appearance:
         """Look more widely, halfway back to where the object was, as it may have bounced; and at another angle."""
         wide = replace(window, cells=WIDE, state=np.r_[(window.state[:2] + last[:2]) / 2, window.state[2:]])
         seen = Observation.located(wide, self._models)
-        turned = self.region.suggestion(wide) if self.region and not self.contour.rigid else None
+        turned = self.region.suggestion(wide) if self.region and not self.contour.proven else None
         if turned is None:
             return seen
         other = Observation.located(replace(window, state=turned), self._models)

@@ -10,8 +10,8 @@ import numpy as np
 from ..frame import Frame
 from ..shape.place import Place
 
-CONTEXT = 1.3  # Radii round a candidate's centre that are compared.
-SAME = 0.88  # Correlation.
+CONTEXT = 1.05  # Radii round a candidate's centre that are compared.
+SAME = 0.85  # Correlation.
 
 
 class Backdrop:

@@ -32,6 +32,10 @@ STILL, USUALLY_STILL = (
     0.4,
 )  # For being the background all over; the share of that, beyond the usual, that is free.
 SAME_COLOURS = 0.96  # Any two objects of one paint are this alike, so more says nothing.
+RIVALS, CROWD = (
+    (-2.5, 0.0),
+    0.7,
+)  # Log odds of another object that is no rival, and a full one; what that costs any look.
 USUAL_RATE = 0.1  # For each view.
 _RANGE = np.arange(256)
 # Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
@@ -63,14 +67,10 @@ class Identity:
         self._views = [self.look(window, window.state, region)]  # The first is the taught one.
         self._others: deque[Look] = deque(maxlen=OTHERS)
         self._pending: deque[tuple[float, Look]] = deque()
+        self.rivalry = 0.0  # how like the target the likest other object was, from 0 to 1
         self._time, self._noted = 0.0, -VIEW_PERIOD
         self._usual, self._usually_still = np.array(STORED_USUAL), 0.1
         self._stack()
-
-    @property
-    def due(self) -> bool:
-        """Whether it is time for another view."""
-        return self._time - self._noted >= VIEW_PERIOD
 
     def look(self, window: Window, state: np.ndarray, region: Region | None) -> Look:
         """Describe the object that is in a state (D,). A region that follows it tells its pixels from the rest."""
@@ -81,13 +81,13 @@ class Identity:
         weights = self._depths * (FOREIGN + region.belonging(window.frame, pixels, places)[0] if region else 1)
         counts = np.bincount(bins, weights, BANDS * LEVELS**3).astype(np.float32).reshape(BANDS, LEVELS, -1)
         colours = np.sqrt(_SPREAD @ (counts / (counts.sum(axis=(1, 2), keepdims=True) + 1e-6)) @ _CHROMA_SPREAD)
-        still = float(np.mean(window.frame.surveyed().change(places) < ALIKE))
+        still = float(np.average(window.frame.surveyed().change(places)[0] < ALIKE, weights=weights))
         return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still)
 
     def likeness(self, look: Look) -> float:
         """Return the log-likelihood ratio for a look's being the target's."""
         taught, stored, other = self._compare(look)
-        odds = (taught - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED
+        odds = self._odds(taught, stored) - CROWD * self.rivalry
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
         return min(max(float(odds), -SUREST), SUREST)
 
@@ -100,18 +100,25 @@ class Identity:
         self._time += interval
         if not continuous:
             self._pending.clear()
-        elif look and self.due:
+        elif look and self._time - self._noted >= VIEW_PERIOD:
             self._usual = self._usual + USUAL_RATE * (self._compare(look)[1] - self._usual)
             self._usually_still += USUAL_RATE * (look.still - self._usually_still)
             self._noted = self._time
             self._pending.append((self._time, look))
             self._others.extend(others)
+            for other in others:
+                self.rivalry = max(
+                    self.rivalry, min((self._odds(*self._compare(other)[:2]) - RIVALS[0]) / (RIVALS[1] - RIVALS[0]), 1)
+                )
             if self._time - self._pending[0][0] >= PROBATION:
                 if len(self._views) > VIEWS:  # The view that is most like a later one makes room.
                     patterns = self._patterns[1 : len(self._views)]
                     del self._views[1 + int(np.triu(patterns @ patterns.T, 1).max(axis=1).argmax())]
                 self._views.append(self._pending.popleft()[1])
             self._stack()
+
+    def _odds(self, taught: np.ndarray, stored: np.ndarray) -> float:
+        return float((taught - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED)
 
     def _compare(self, look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the likeness (2,) of pattern and colours to the taught view, the nearest views, and other objects."""

@@ -11,7 +11,7 @@ import numpy as np
 from .geometry import as_xy
 from .space import Shape
 
-SAME = (0.6, 0.12)  # Half-widths between centres within which two outlines are on one object: if loose; if exact.
+SAME = (0.6, 0.25)  # Half-widths between centres within which two outlines are on one object: if loose; if exact.
 TOUCHING = 1.5  # Likewise, within which they overlap.
 LIKE_SIZE = 0.6  # A ratio of sizes. A much smaller outline is a part of an object, or something in front of it.
 
@@ -57,5 +57,6 @@ class Place:
             return np.inf
         return float(self.distances(other.state))
 
-    def coincides(self, other: Place) -> bool:
-        return self.apart(other) < SAME[self.exact and other.exact]
+    def coincides(self, other: Place, exactly: bool = False) -> bool:
+        near = abs(self.state[0] - other.state[0]) < 3 * self.radius + 2
+        return near and self.apart(other) < SAME[exactly and self.exact and other.exact]

@@ -73,7 +73,7 @@ def test_the_default_motion_classes_match_a_kalman_filter_on_every_path(misled):
     shape = ShapeSpace(Target(KITE), "affine", 64).shape()
     step = Motion(Config().motion, None, shape, np.zeros(6)).step(1 / 30, 30.0, np.zeros(4))
     precision = np.diag([1, 1, 900, 900, 900, 900.0])
-    sensed = [Proposal(np.array([x, x / 3, x / 500, 0, 0, 0]), precision) for x in (1, 3, 8, 16)]
+    sensed = [Proposal(np.array([x, x / 3, x / 500, 0, 0, 0]), precision) for x in (1, 3, 7, 13)]
     assert agrees(step, sensed, misled)[:2].sum() < 0.9, "the spurt must call on the quicker classes"
 
 

@@ -37,7 +37,7 @@ STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while anothe
 SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
 RIGID = 1.19  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
 CRISP, PRESUMED = 0.58, 0.35  # With this evidence in the taught image, so much rigidity is presumed.
-LOSS = 0.1  # The most rigidity that a frame takes away.
+LOSS, GAIN = 0.15, 0.15  # The most rigidity that a frame takes away, and adds.
 RIGIDITY = (-0.3, 0.3, 2.0, 12.0)  # The least; that from which it is trusted, and trusted wholly; the most.
 LIKENESS = (12.0, 0.42, 0.45)  # Log odds of being the target for the usual evidence; at what share 0; the least usual.
 MISPLACED, MISPLACED_COST = 0.3, 0.5  # A normal that scores this much more off the outline than on it, and its cost.
@@ -63,6 +63,11 @@ class Contour:
     def trusted(self) -> bool:
         """Whether it has a say in where the object is, and does not only refine that."""
         return self.rigidity > RIGIDITY[1]
+
+    @property
+    def proven(self) -> bool:
+        """Whether it has fitted for so long that a poor fit means blur or an occluder, and not a bend."""
+        return self.rigidity > RIGIDITY[2]
 
     @property
     def breadth(self) -> float:
@@ -131,7 +136,7 @@ class Contour:
             matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
             better = matches[len(matches) // 2 :]
             gain = max(float(better.sum()) / max(len(better), 1) + self.evidence - RIGID, -LOSS * own)
-            self.rigidity = min(max(self.rigidity + gain, RIGIDITY[0]), RIGIDITY[3])
+            self.rigidity = min(max(self.rigidity + min(gain, GAIN), RIGIDITY[0]), RIGIDITY[3])
 
     def adapt(self, window: Window, place: Place, pace: float) -> None:
         reading, offsets, state = self._reading, self._offsets, place.state
