@@ -36,6 +36,7 @@ RIVALS, CROWD = (
     (-2.5, 0.0),
     0.7,
 )  # Log odds of another object that is no rival, and a full one; what that costs any look.
+ALONE = 0.55  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
 USUAL_RATE = 0.1  # For each view.
 _RANGE = np.arange(256)
 # Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
@@ -89,6 +90,7 @@ class Identity:
         taught, stored, other = self._compare(look)
         odds = self._odds(taught, stored) - CROWD * self.rivalry
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
+        odds *= 1 if odds > 0 else ALONE + (1 - ALONE) * self.rivalry
         return min(max(float(odds), -SUREST), SUREST)
 
     def background(self, look: Look) -> float:

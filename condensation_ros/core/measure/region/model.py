@@ -32,9 +32,10 @@ HABIT_RATE = 0.1  # In a frame, at which the silhouette that is sought follows t
 FAINTEST = 0.1  # The least contrast that counts as usual.
 ANCHOR = 0.3  # The taught colours' lasting share.
 RARE = (1e-4, 2e-3)  # Share of the pixels under which a colour says little; and a change from the background.
+SHADOWED = 0.8  # The most log odds that a change gives a traced pixel: the object's shadow changes too.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
-POSE_ERRORS = (0.12, 0.12, 0.08)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
-ERROR = 0.24  # Radii by which its centre errs.
+POSE_ERRORS = (0.12, 0.12, 0.15)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
+ERROR = 0.3  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED, TURNED = 0.4, 0.2, 0.25  # Log size, elongation and radians: a blob that may be the body, turned.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
 
@@ -71,7 +72,7 @@ class Region:
         frame, place = window.frame, Place(window.shape, state)
         before = self._last or Segmentation.within(frame, place)
         self._traced = before.followed(
-            frame, place, lambda patch: self._odds(patch.bins, _changes(frame, patch.places))
+            frame, place, lambda patch: self._odds(patch.bins, _changes(frame, patch.places), SHADOWED)
         )
         outline = self._traced.outline
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
@@ -108,8 +109,10 @@ class Region:
         state[3] = window.state[3]
         return state if sureness > ELONGATED and abs(state[2] - window.state[2]) > TURNED else None
 
-    def _odds(self, colours: np.ndarray, changes: np.ndarray) -> np.ndarray:
-        return self.colours.odds.take(colours) + np.append(self._changes.odds, np.float32(0)).take(changes)
+    def _odds(self, colours: np.ndarray, changes: np.ndarray, most: float = np.inf) -> np.ndarray:
+        return self.colours.odds.take(colours) + np.append(np.minimum(self._changes.odds, most), np.float32(0)).take(
+            changes
+        )
 
     def _learn(self, window: Window, place: Place, pace: float) -> None:
         inside, (colours, changes) = window.covered(place.outline), self._bins
