@@ -20,7 +20,11 @@ from condensation_ros.core import Config, Estimate, Status, Target, Tracker
 from condensation_ros.core.parameters import updated
 from condensation_ros.core.shape.geometry import centroid, outline_error
 from condensation_ros.media.scenes import Scene, make_scene
+from condensation_ros.media.scenes.clutter import desk
+from condensation_ros.media.scenes.movement import place, wander
+from condensation_ros.media.scenes.painting import Body
 from condensation_ros.media.scenes.teaching import taught_target
+from condensation_ros.media.scenes.textures import cloth
 
 ON_TARGET = 5.0  # Pixels of outline error.
 MODE_FRAMES, SEARCH_FRAMES = 70, 30  # Modes must be held for the first; a broad prior has the second to settle.
@@ -47,6 +51,15 @@ def started(scene: Scene, config: Config, count: int = 1) -> Tracker:
     for outline in scene.outlines(0)[:count]:
         tracker.add(scene.frame(0), outline, closed=scene.closed)
     return tracker
+
+
+def painted(shape: np.ndarray, seed: int, frames: int = 60) -> Scene:
+    """Build a scene in which a plain shape (K, 2), centred on 0, wanders over a desk."""
+    rng, size = np.random.default_rng(seed), np.ptp(shape, axis=0).astype(int) + 2
+    x, y, theta = wander(rng, frames, 0.3, 3)
+    path = place(shape, 320 + 150 * x, 240 + 60 * y, 0.3 * theta)
+    body = Body(cloth(rng, tuple(size.tolist()), (190, 60, 220), 0.08), shape - shape.min(axis=0), path)
+    return Scene(seed, lambda: desk(rng), [body], [path])
 
 
 def error(scene: Scene, index: int, outline: np.ndarray, which: int = 0) -> float:

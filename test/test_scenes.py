@@ -18,8 +18,9 @@ def test_precision_modes_occlusion_and_crossing(name):
 
 
 def test_the_covariance_covers_the_truth_through_an_occlusion():
-    inside, hidden = scenes.coverage("occlusion", 0, Config()).T
-    assert hidden.sum() > 30 and inside.mean() > 0.85
+    runs = [scenes.coverage("occlusion", seed, Config(seed=seed)) for seed in range(8)]
+    inside, hidden = np.vstack(runs).T
+    assert hidden.sum() > 8 * 30 and inside.mean() > 0.85
 
 
 def test_each_of_three_people_keeps_a_mode():

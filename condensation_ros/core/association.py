@@ -145,7 +145,7 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
 def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -> Candidate | None:
     """Split off another peak in the leader's window, with the weight that the leader's particles have there."""
     hypothesis = leader.hypothesis
-    if not hypothesis.shows or hypothesis.appearance.contour.rigid:
+    if not hypothesis.shows or hypothesis.appearance.contour.trust >= 1:
         return None
     for state, height in hypothesis.seen.peaks:
         place = Place(leader.place.shape, np.r_[state[:2], leader.place.state[2:]])

@@ -46,7 +46,7 @@ class Appearance:
         self.sighting = self._taught = self._sighted(window, window.state)
         self.level = 1.0  # the newest evidence, as a share of the usual
         self._steady, self._frames, self._realignments = False, 0, 0
-        self._since = {"lesson": 0.0, "upkeep": 0.0, "sighting": 0.0, "realignment": LESSON}  # seconds
+        self._since = {"survey": 0.0, "lesson": 0.0, "upkeep": 0.0, "sighting": 0.0, "realignment": LESSON}  # seconds
 
     def fork(self) -> Appearance:
         """Return a copy that goes on to learn for itself."""
@@ -62,7 +62,9 @@ class Appearance:
     def glance(self, window: Window) -> Observation | None:
         """Read the normals of the predicted outline alone, if that is enough, or if all else would mislead."""
         contour, passing = self.contour, window.passing and self.contour.trusted and self._config.measure.refine
-        if not (self._steady or passing):
+        # A small outline cannot vouch for itself, so the surroundings are looked over for others now and then.
+        watchful = contour.trust < 1 and self._since["survey"] >= LESSON
+        if not (passing or (self._steady and not watchful)):
             return None
         fit = contour.fit(window, window.state)
         if not passing:
@@ -80,9 +82,9 @@ class Appearance:
         """Locate the object with the models that are trusted, and fit it at their best peak.
 
         `last` is its state before. Only an object that is `likely` to be the target is sought further, and only if
-        told to `trace` is its outline found pixel by pixel. Only the target's `own` body can show that the target bends.
+        told to `trace` is its outline found pixel by pixel. Only the target's `own` body can show that it bends.
         """
-        self._frames += 1
+        self._frames, self._since["survey"] = self._frames + 1, 0.0
         seen = Observation.located(window, self._models)
         if seen.best[1] < CLEAR and likely and self._config.recover and self.template:
             seen = self._sought(window, last)

@@ -45,13 +45,13 @@ def exact(step, sensed):
         yield mean, covariance, np.bincount(classes, masses, len(step.switches))
 
 
-def agrees(step, sensed, misled):
+def agrees(step, sensed, misled, count=COUNT):
     """Proposals, good or wrong, must leave the posterior as it is."""
     rng, particles = np.random.default_rng(0), Particles.at(np.zeros(step.offsets.shape[1]))
     for seen, (mean, covariance, classes) in zip(sensed, exact(step, sensed)):
         errors = np.sqrt(np.diag(np.linalg.inv(seen.precision)))
         proposals = [Proposal(seen.mean + each * errors, seen.precision) for each in misled]
-        particles = cycle(particles, step, seen.log_density, rng, proposals)
+        particles = cycle(particles, step, seen.log_density, rng, proposals, count)
         spread = np.sqrt(np.diag(covariance))
         assert np.abs((particles.weights @ particles.values - mean) / spread).max() < 0.08
         found = np.cov(particles.values.T, aweights=particles.weights)
@@ -73,8 +73,8 @@ def test_the_default_motion_classes_match_a_kalman_filter_on_every_path(misled):
     shape = ShapeSpace(Target(KITE), "affine", 64).shape()
     step = Motion(Config().motion, None, shape, np.zeros(6)).step(1 / 30, 30.0, np.zeros(4))
     precision = np.diag([1, 1, 900, 900, 900, 900.0])
-    sensed = [Proposal(np.array([x, x / 3, x / 500, 0, 0, 0]), precision) for x in (1, 3, 7, 13)]
-    assert agrees(step, sensed, misled)[:2].sum() < 0.9, "the spurt must call on the quicker classes"
+    sensed = [Proposal(np.array([x, x / 3, x / 500, 0, 0, 0]), precision) for x in (1, 3, 8, 16)]
+    assert agrees(step, sensed, misled, 5 * COUNT)[:2].sum() < 0.9, "the spurt must call on the quicker classes"
 
 
 @pytest.mark.parametrize("peaks", [(), (-4, 3), (3,)])
