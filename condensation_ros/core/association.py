@@ -21,7 +21,8 @@ SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by whic
 OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 SHEAR_COST, FREE_SHEAR = 15.0, 0.15  # Log odds for each unit of a found one's change in shear, beyond this much.
 GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
-HID = 0.3
+HID = 0.3  # Likewise of a hidden candidate's mass, as a share of that.
+GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 4.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
@@ -75,11 +76,14 @@ class Candidate:
             if len(hypothesis.seen.measurements) > 1 or not self.sightings or self.unlooked > GLANCING:
                 self.unlooked = 0.0
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
-                self.resemblance, self.background = identity.likeness(self.look), identity.background(self.look)
+                self.resemblance, self.background = (
+                    identity.likeness(self.look, self.own),
+                    identity.background(self.look),
+                )
             trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust
             fit = min(appearance.contour.likeness, modes.SUREST)
             likeness = (
-                self.resemblance + SHAPE_SHARE * trust * (fit - self.resemblance) + self.background * (not self.peer)
+                self.resemblance + SHAPE_SHARE * trust**2 * (fit - self.resemblance) + self.background * (not self.peer)
             )
             likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
             if self.known is not None and not self.own:  # A lookalike can be sheared to fit.
@@ -117,6 +121,7 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
             touching[row, column] = touching[column, row] = min(one.plain, other.plain, KNOWN) / KNOWN
     masses, likeness, clarity = np.array([(each.mass, each.likeness, each.hypothesis.clarity) for each in candidates]).T
     masses *= [LEAPT + (1 - LEAPT) / (1 + each.hypothesis.leap**6) for each in candidates]
+    masses *= np.exp([-interval / GONE * (not each.hypothesis.present) for each in candidates])
     masses = modes.carried(masses, likeness, clarity, touching, interval)
     shares = modes.posterior(masses, likeness).tolist()
     peers = sum(share for each, share in zip(candidates, shares) if each.peer)

@@ -164,6 +164,11 @@ class Hypothesis:
     def shows(self) -> bool:
         return self.visible > 0.5
 
+    @property
+    def present(self) -> bool:
+        """Whether it shows, or else is expected on the image."""
+        return self.shows or all(-1 < at < side for at, side in zip(self.place.state, self._context.frame.size))
+
     def settle(self) -> None:
         """End a step."""
         interval = self._context.interval

@@ -105,13 +105,15 @@ class Track:
         for each in self.candidates:
             each.hypothesis.settle()
             each.recognise(self._identity, interval)
+            if each.hypothesis.leap > 1 and self._was_beside(frame, each.place):
+                each.mass = 0.0
             if not config.recover:  # The filter just runs on, so nothing but the image is in doubt.
                 each.mass, each.likeness = 1 / len(self.candidates), 0.0
         ranked = association.weighed(self.candidates, interval)
         kept = association.pruned(ranked, self._last, targets, config.coast) if config.recover else ranked[:1]
         self.candidates = kept[: config.modes]
         leader = kept[0] if kept else None
-        present = leader is not None and all(-1 < at < side for at, side in zip(leader.place.state, frame.size))
+        present = leader is not None and leader.hypothesis.present
         self.claim = self.claim.after(leader.confidence if leader else 0.0, present, interval, config.coast)
         self._learn(interval, targets)
         if leader and config.recover and len(self.candidates) < config.modes:
@@ -163,7 +165,7 @@ class Track:
         appearance, place = found
         if any(each.likeness > RECOGNISED + 2 and each.place.distances(place.state) < 1 for each in candidates):
             return
-        if self._backdrops and self._backdrops[0].shows(frame, place):
+        if self._was_beside(frame, place):
             return
         appearance.contour.rigidity = recent.contour.rigidity  # That is the object's, whichever look was matched.
         if not appearance.contour.rigid:
@@ -180,6 +182,9 @@ class Track:
         away = 0.0 if self._survey > 0 else math.dist(place.state[:2], self._last.state[:2]) / reach
         hypothesis = Hypothesis(place, appearance, self._layout).roughened(self._rng)
         self.candidates = association.admitted(candidates, hypothesis, away, peer=self._survey > 0)
+
+    def _was_beside(self, frame: Frame, place: Place) -> bool:
+        return bool(self._backdrops) and self._backdrops[0].shows(frame, place)
 
     def _rescale(self, ratios: np.ndarray) -> None:
         """Take a new image size for the same view, as when a camera's binning changes."""

@@ -13,11 +13,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..config import Config
+from ..filter.particles import Proposal
 from ..shape.place import Place
 from .alignment import aligned
 from .contour.model import Contour
 from .model import Measurement, Model
-from .observation import Observation, product
+from .observation import Observation
 from .region.model import Region
 from .sighting import Sighting
 from .template import Template
@@ -26,6 +27,7 @@ from .window import Window
 # Shares of the contour's usual evidence.
 FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough alone; may be off on one side.
 CALM = 0.07  # Radii from the prediction within which the contour is enough alone.
+ENDS = 6.0  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
 RETRY = 6  # Frames between two tries of a contour that is not trusted.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
@@ -100,10 +102,17 @@ class Appearance:
             self.contour.review(own and height > 0 and _moved(window, state) < 1)
             if self.contour.rigid and self.contour.fitted > STEADY + (FITS - STEADY) * self.contour.breadth:
                 exact = replace(seen, measurements={**coarse, self.contour: fit}, proposals=fit.proposals)
-                if not (self.contour.slides and self.template):
+                if not (self.contour.slides and coarse):
                     return exact
-                exact = replace(exact, proposals=[product([*fit.proposals, *seen.proposals[:1]])])
-                return exact.formed({self.template: self.template.fit(window, state)}, last, self._taught.place.state)
+                # Its ends are too small to be measured along normals, so the coarse models say where they are.
+                fits = {model: replace(model.fit(window, state), outline=None, error=0.0) for model in coarse}
+                fits = {
+                    model: replace(each, form=Proposal(each.form.mean, ENDS * each.form.precision))
+                    for model, each in fits.items()
+                    if each.form
+                }
+                fits[self.contour] = fit = self.contour.released(fit)
+                return replace(exact, proposals=fit.proposals).formed(fits, last, self._taught.place.state)
         fitting = [model for model in coarse if model is not self.region or (trace and not self.contour.proven)]
         fits = {model: model.fit(window, state) for model in fitting if height > 0}
         seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)

@@ -25,18 +25,20 @@ BANDS, LEVELS = 5, 8  # Colours are counted in bands along the body, at this man
 FOREIGN = 0.2  # What a pixel counts for if it is not thought to be the object's.
 # Log odds, fitted on labelled walkers and boxes. For the pattern and for the colours, by likeness
 TAUGHT, TAUGHT_USUAL = (5.3, 1.0), (0.35, 1.3)  # to the taught view, beyond what says nothing;
-STORED, STORED_USUAL = (0.0, 2.0), (0.5, 1.8)  # to the three nearest views, beyond what is usual, and that at first;
+STORED, STORED_USUAL = (0.0, 3.0), (0.5, 1.8)  # to the three nearest views, beyond what is usual, and that at first;
 OTHER, CLEAR = (-2.5, -2.3), (0.15, 0.7)  # and to another object rather than the target, until that is clearly less.
 STILL, USUALLY_STILL = (
     -14.0,
     0.4,
 )  # For being the background all over; the share of that, beyond the usual, that is free.
+ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the taught view; with less than this.
+SAME_KIND = 0.62  # Any two objects of one kind have patterns this alike, so more says nothing.
 SAME_COLOURS = 0.96  # Any two objects of one paint are this alike, so more says nothing.
 RIVALS, CROWD = (
     (-2.5, 0.0),
     0.7,
 )  # Log odds of another object that is no rival, and a full one; what that costs any look.
-ALONE = 0.55  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
+ALONE = 0.45  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
 USUAL_RATE = 0.1  # For each view.
 _RANGE = np.arange(256)
 # Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
@@ -69,7 +71,7 @@ class Identity:
         self._others: deque[Look] = deque(maxlen=OTHERS)
         self._pending: deque[tuple[float, Look]] = deque()
         self.rivalry = 0.0  # how like the target the likest other object was, from 0 to 1
-        self._time, self._noted = 0.0, -VIEW_PERIOD
+        self._time, self._noted, self._count = 0.0, 0.0, 0
         self._usual, self._usually_still = np.array(STORED_USUAL), 0.1
         self._stack()
 
@@ -85,12 +87,13 @@ class Identity:
         still = float(np.average(window.frame.surveyed().change(places)[0] < ALIKE, weights=weights))
         return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still)
 
-    def likeness(self, look: Look) -> float:
-        """Return the log-likelihood ratio for a look's being the target's."""
+    def likeness(self, look: Look, own: bool = False) -> float:
+        """Return the log-likelihood ratio for a look's being the target's. `own` is for one followed all along."""
         taught, stored, other = self._compare(look)
         odds = self._odds(taught, stored) - CROWD * self.rivalry
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
-        odds *= 1 if odds > 0 else ALONE + (1 - ALONE) * self.rivalry
+        odds *= 1 if odds > 0 or not own else ALONE + (1 - ALONE) * self.rivalry
+        odds += ESTRANGED * np.prod(np.maximum(1 - taught / KINDRED, 0))
         return min(max(float(odds), -SUREST), SUREST)
 
     def background(self, look: Look) -> float:
@@ -103,15 +106,14 @@ class Identity:
         if not continuous:
             self._pending.clear()
         elif look and self._time - self._noted >= VIEW_PERIOD:
-            self._usual = self._usual + USUAL_RATE * (self._compare(look)[1] - self._usual)
+            self._count += 1
+            self._usual = self._usual + max(USUAL_RATE, 1 / (self._count + 2)) * (self._compare(look)[1] - self._usual)
             self._usually_still += USUAL_RATE * (look.still - self._usually_still)
             self._noted = self._time
             self._pending.append((self._time, look))
             self._others.extend(others)
-            for other in others:
-                self.rivalry = max(
-                    self.rivalry, min((self._odds(*self._compare(other)[:2]) - RIVALS[0]) / (RIVALS[1] - RIVALS[0]), 1)
-                )
+            for odds in (self._odds(*self._compare(other)[:2]) for other in others):
+                self.rivalry = max(self.rivalry, float(np.interp(odds, RIVALS, (0, 1))))
             if self._time - self._pending[0][0] >= PROBATION:
                 if len(self._views) > VIEWS:  # The view that is most like a later one makes room.
                     patterns = self._patterns[1 : len(self._views)]
@@ -120,7 +122,9 @@ class Identity:
             self._stack()
 
     def _odds(self, taught: np.ndarray, stored: np.ndarray) -> float:
-        return float((taught - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED)
+        return float(
+            (np.minimum(taught, (SAME_KIND, np.inf)) - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED
+        )
 
     def _compare(self, look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the likeness (2,) of pattern and colours to the taught view, the nearest views, and other objects."""

@@ -6,8 +6,10 @@ edges are crisp. An occluder spoils some normals and leaves the rest exact; a bo
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -124,6 +126,16 @@ class Contour:
         height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
         error = ERROR[0] + ERROR[1] * max(1 - self.fitted, 0) ** 2
         return Measurement(lambda states: height + peak.log_density(states), [peak], shape=fit.shape, error=error)
+
+    def released(self, fit: Measurement) -> Measurement:
+        """Return a fit that slides, with no say in the position along that way."""
+        (peak,), across = fit.proposals, cmath.sqrt(self._scores @ self._reading.lines.normals[0] ** 2)
+        pull = peak.precision[:, :2] @ (-across.imag, across.real)
+        loose = Proposal(
+            peak.mean, peak.precision - np.outer(pull, pull) / (pull[:2] @ (-across.imag, across.real) + 1e-9)
+        )
+        height = fit.log_likelihood(peak.mean[None])[0]
+        return replace(fit, log_likelihood=lambda states: height + loose.log_density(states), proposals=[loose])
 
     def level(self, window: Window, state: np.ndarray) -> float:
         if not self._config.measure.refine:  # Then there was no fit.
