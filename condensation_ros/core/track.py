@@ -103,9 +103,10 @@ class Track:
         """Weigh the candidates that were observed, learn, and look for more. `targets` are the other ones that show."""
         config = self.config
         for each in self.candidates:
+            returned = each.hypothesis.hidden and each.hypothesis.shows
             each.hypothesis.settle()
             each.recognise(self._identity, interval)
-            if each.hypothesis.leap > 1 and self._was_beside(frame, each.place):
+            if (returned or each.hypothesis.leap > 1) and self._was_beside(frame, each.place):
                 each.mass = 0.0
             if not config.recover:  # The filter just runs on, so nothing but the image is in doubt.
                 each.mass, each.likeness = 1 / len(self.candidates), 0.0

@@ -56,7 +56,7 @@ def test_a_hidden_walker_is_not_replaced_by_one_who_stands_by(seed):
 
 
 def test_a_walker_who_has_left_is_lost_and_a_stranger_does_not_take_the_id():
-    estimates = play([lambda at: 200 + 5 * at, lambda at: 480 - 5 * at], 70)
+    estimates = play([lambda at: 200 + 5 * at, lambda at: 540 - 5 * at], 80)
     assert estimates[15].status is Status.TRACKING and {each.status for each in estimates[30:]} == {Status.LOST}
 
 

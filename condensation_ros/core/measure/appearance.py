@@ -27,7 +27,7 @@ from .window import Window
 # Shares of the contour's usual evidence.
 FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough alone; may be off on one side.
 CALM = 0.07  # Radii from the prediction within which the contour is enough alone.
-ENDS = 6.0  # How much more the coarse models' forms count where the contour has settled all else.
+ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
 RETRY = 6  # Frames between two tries of a contour that is not trusted.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,

@@ -43,8 +43,8 @@ class Place:
         return np.linalg.norm((states[..., :2] - self.state[:2]) @ self._whitening.T, axis=-1)
 
     def covers(self, states: np.ndarray) -> np.ndarray:
-        """Tell for each state (..., D) of a like body whether that would be on this same object."""
-        return self.distances(states) < SAME[0]
+        """Tell for each state (..., D) of a like body whether that would be centred on this object."""
+        return self.distances(states) < 1
 
     def contains(self, points: np.ndarray, margin: float) -> np.ndarray:
         """Tell which points (K,) are inside the outline, or within a margin of it."""
