@@ -23,6 +23,7 @@ SHEAR_COST, FREE_SHEAR = 15.0, 0.15  # Log odds for each unit of a found one's c
 GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
 HID = 0.3  # Likewise of a hidden candidate's mass, as a share of that.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
+MURKY = 0.3  # The chance that an outline is off its object where nothing is clear.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
@@ -129,7 +130,9 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
         each.mass, each.share = mass, share
         chance = share / (1 + share - peers) if each.peer else share
         # One image of a new object is too little to go by.
-        each.confidence = modes.calibrated(chance * each.hypothesis.visible) * (each.sightings > 1)
+        each.confidence = modes.calibrated(
+            chance * each.hypothesis.visible * (1 - MURKY * (1 - each.hypothesis.clarity))
+        ) * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 
@@ -141,7 +144,7 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
         if each.likely or (each is candidates[0] and each.hypothesis.shows and each.age > KNOWN):
             return each.hypothesis.hidden < min(max(PATIENCE[1], coast), each.age)
         near = any(math.dist(each.place.state[:2], place.state[:2]) < NEAR * place.radius for place in likely)
-        useful = near and each.likeness > 1 - modes.SUREST and not any(place.coincides(each.place) for place in targets)
+        useful = near and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
         return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
 
     return list(filter(wanted, candidates))

@@ -42,6 +42,7 @@ class Context:
     likely: bool = True  # to be the target, and so worth a wider look
     leads: bool = True  # and so worth a traced outline
     own: bool = True  # It has probably been the target all along.
+    neighbours: Sequence[Place] = ()  # other objects that are followed
     passing: Sequence[Place] = ()  # other targets that are about to be over or under it
 
 
@@ -132,7 +133,14 @@ class Hypothesis:
         self._prior = Prior(predict(self._selected, step, context.rng), context.rng)
         state = before.shape.bounded(self._prior.state, context.frame.size)
         return Window(
-            context.frame, before.shape, state, self.layout, prior=self._prior, taken=taken, passing=context.passing
+            context.frame,
+            before.shape,
+            state,
+            self.layout,
+            prior=self._prior,
+            taken=taken,
+            neighbours=context.neighbours,
+            passing=context.passing,
         )
 
     def _estimate(self, seen: Observation, posterior: Particles, shown: np.ndarray) -> None:

@@ -81,21 +81,15 @@ class Track:
         if self._size and frame.size != self._size:
             self._rescale(np.divide(frame.size, self._size))
         self._size, self._passed = frame.size, bool(passing)
+        others = [
+            each.hypothesis.course(interval)
+            for each in self.candidates[1:]
+            if each.hypothesis.shows and each.sightings > 1
+        ]
+        shared = Context(frame, interval, self.config, self._motion, self._rng, leads=False)
         for rank, each in enumerate(self.candidates):
-            near = () if rank else passing
-            each.hypothesis.step(
-                Context(
-                    frame,
-                    interval,
-                    self.config,
-                    self._motion,
-                    self._rng,
-                    each.likely,
-                    not rank,
-                    each.own,
-                    near,
-                )
-            )
+            context = replace(shared, likely=each.likely, own=each.own)
+            each.hypothesis.step(context if rank else replace(context, leads=True, neighbours=others, passing=passing))
         self.candidates = association.merged(self.candidates)
         explain_away([each.hypothesis for each in self.candidates])
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import numpy as np
 
-DRIFT, SWITCH = 0.01, 0.5  # A second: the rate at which a mode slips off its object, and more if that is unclear.
+DRIFT, SWITCH = 0.01, 0.8  # A second: the rate at which a mode slips off its object, and more if that is unclear.
 SWAP = 6.0  # A second: the rate at which two modes exchange objects while one hides the other.
 ENTRY = 0.05  # A second: the rate at which a target that was none of them turns out to be one.
 INDEPENDENT = 2.2  # Seconds after which an object's look is fresh evidence.

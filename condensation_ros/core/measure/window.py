@@ -65,6 +65,7 @@ class Window:
     cells: int = CELLS
     prior: Prior | None = None
     taken: Sequence[Place] = ()  # other objects, which would hide this one
+    neighbours: Sequence[Place] = ()  # other objects, whose pixels would pass for this one's
     passing: Sequence[Place] = ()  # other objects, whose edges would pass for this one's
 
     @cached_property

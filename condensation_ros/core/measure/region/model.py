@@ -20,7 +20,7 @@ from ...shape.geometry import as_complex, as_xy
 from ...shape.place import Place
 from ..model import Measurement, Usual
 from ..window import CELLS, Window
-from .segmentation import Segmentation
+from .segmentation import Patch, Segmentation
 from .votes import BINS, Votes, palette_bins
 
 WEIGHT, HIDDEN = (
@@ -33,8 +33,9 @@ FAINTEST = 0.1  # The least contrast that counts as usual.
 ANCHOR = 0.3  # The taught colours' lasting share.
 RARE = (1e-4, 2e-3)  # Share of the pixels under which a colour says little; and a change from the background.
 SHADOWED = 0.8  # The most log odds that a change gives a traced pixel: the object's shadow changes too.
+TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one's body.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
-POSE_ERRORS = (0.12, 0.12, 0.15)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
+POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
 ERROR = 0.3  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED, TURNED = 0.4, 0.2, 0.25  # Log size, elongation and radians: a blob that may be the body, turned.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
@@ -71,9 +72,15 @@ class Region:
         """Trace the outline pixel by pixel, and say which pose would lay the body on it."""
         frame, place = window.frame, Place(window.shape, state)
         before = self._last or Segmentation.within(frame, place)
-        self._traced = before.followed(
-            frame, place, lambda patch: self._odds(patch.bins, _changes(frame, patch.places), SHADOWED)
-        )
+
+        def odds(patch: Patch) -> np.ndarray:
+            votes = self._odds(patch.bins, _changes(frame, patch.places), SHADOWED)
+            for other in window.neighbours:
+                theirs = patch.filled(as_xy(other.outline)) > patch.filled(as_xy(place.outline))
+                votes[cv2.dilate(theirs.view(np.uint8), None) > 0] = TAKEN
+            return votes
+
+        self._traced = before.followed(frame, place, odds)
         outline = self._traced.outline
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
         errors = np.multiply(POSE_ERRORS, (place.radius, 1, 1))[[0, 0, 1, 2]]
