@@ -40,7 +40,7 @@ def _nodes(context: Any) -> list[Node]:
             executable=executable,
             namespace=namespace,
             parameters=[file],
-            remappings=[("image", wanted.image)],
+            remappings=[("image", wanted.image), *[("depth", wanted.depth)] * bool(wanted.depth)],
             output="screen",
             on_exit=_fail_with_node,
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .pose.surface import Surface
 from .status import Status
 
 
@@ -41,3 +42,6 @@ class Estimate:
     modes: tuple[Mode, ...]  # strongest first
     cloud: Callable[[], tuple[np.ndarray, np.ndarray]]  # gives (N, 4) poses and (N,) weights that sum to 1
     samples: Callable[[int], tuple[np.ndarray, np.ndarray]]  # gives that many (count, M, 2) outlines, and weights
+    surface: Surface | None = None  # its own depths, if this image's depth shows it
+    region: tuple[np.ndarray, np.ndarray] | None = None  # of a bending body: belonging (H, W), and (3, 3) to the image
+    edges: np.ndarray | None = None  # (n, 3) of a flat target: x, y and weight of the image's edges along its outline

@@ -10,6 +10,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from .depth_map import depth_of
 from .picture import Picture, grid
 from .scenery import Scenery
 
@@ -35,6 +36,9 @@ class Frame:
         self._gains = np.diag(np.exp(self._log_gains)) if np.abs(self._log_gains).max() > STEP / 4 else None
         self.scenery: Scenery = before.scenery if before and before.size == self.size else Scenery(self.size)
         self.scenery.wait(interval)
+        earlier = before or gains
+        self.time: float = earlier.time + interval if earlier else 0.0  # seconds
+        self.depth = depth_of(picture)
 
     def surveyed(self) -> Scenery:
         """Return the scenery, brought up to this image."""

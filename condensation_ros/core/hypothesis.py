@@ -86,6 +86,7 @@ class Hypothesis:
         self.error = 0.0  # radii by which the outline's centre may be off, beyond the particles' spread
         self.visible = self.clarity = 1.0  # the chance that the object shows at its place; how plainly, from 0 to 1
         self.hidden = self.leap = 0.0  # seconds; how far it last was from its prediction, in leaps
+        self.frame: Frame | None = None  # that of its last step
         self._home = place.state[:4]  # its average pose lately
 
     def roughened(self, rng: np.random.Generator) -> Hypothesis:
@@ -101,6 +102,7 @@ class Hypothesis:
     def step(self, context: Context) -> None:
         """Run one cycle of Condensation. `settle` must follow, once other modes have had their say."""
         self._context, self._before, self._speed = context, self.place, math.hypot(*self.velocity[:2])
+        self.frame = context.frame
         self.appearance.wait(context.interval)
         self._selected = select(self.particles, context.config.particles, context.rng)
         self._measure()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from .association import Candidate
 from .config import Config
 from .estimate import Estimate, Mode
 from .filter.particles import resampled
+from .hypothesis import Hypothesis
 from .picture import MAX_SIDE
+from .pose.edges import edges_along
 from .shape.folds import unfolded
 from .shape.geometry import area, as_xy, centroid
 from .shape.place import Place
@@ -74,7 +77,18 @@ def report(
         modes=modes,
         cloud=cloud,
         samples=samples,
+        **(_seen(hypotheses[0], modes[0].outline) if status is Status.TRACKING else {}),
     )
+
+
+def _seen(hypothesis: Hypothesis, outline: np.ndarray) -> dict[str, Any]:
+    """Return what poses and masks need of the newest image."""
+    appearance, space, frame = hypothesis.appearance, hypothesis.place.shape.space, hypothesis.frame
+    return {
+        "surface": appearance.depth.surface if not frame or appearance.depth.saw(frame) else None,
+        "region": appearance.region.pixels if appearance.region and hypothesis.place.traced is not None else None,
+        "edges": edges_along(frame.picture, outline, space.closed) if frame and space.flat else None,
+    }
 
 
 class _Cloud:

@@ -44,3 +44,4 @@ class Target:
     shape: ShapeModel | None = None
     motion: MotionModel | None = None
     metric: np.ndarray | None = None  # (K, 2) metres: a planar object's true outline
+    flat: bool = False  # It is planar and rigid, as `metric` also says. This is not stored.

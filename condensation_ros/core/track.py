@@ -39,6 +39,7 @@ class Track:
         self.key, self.target, self.claim = key, target, Claim(Status.TRACKING)
         self._rng, self._layout = np.random.default_rng([config.seed, key]), layout(place.shape, place.state)
         self._size: tuple[int, int] | None = frame.size
+        self.space = place.shape.space
         window = Window(frame, place.shape, place.state, self._layout)
         appearance = Appearance(window, config)
         self._identity, self._taught = Identity(window, appearance.region), appearance.fork()

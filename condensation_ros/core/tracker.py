@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .config import Config
+from .depth_map import with_depth
 from .estimate import Estimate
 from .filter.dynamics import LONGEST_STEP
 from .frame import Frame
@@ -67,15 +68,18 @@ class Tracker:
         closed: bool = True,
         since: Sequence[tuple[Image, float]] = (),
         replace: int | None = None,
+        depth: np.ndarray | None = None,
+        flat: bool = False,
     ) -> int:
         """Start following the object with this outline (K, 2) in a BGR or grey uint8 image, and return its id.
 
         If the image is an old one, `since` gives the later images with their stamps, and the track catches up.
         With `replace`, that target starts afresh from this outline, and keeps its id and what was taught of it. It is
         left as it is if it is TRACKING, and lies on the image's edges better than this outline does.
+        `depth` is as for `update`. A `flat` object is planar and rigid: its outline takes perspective, and never bends.
         """
-        picture = as_picture(image)
-        target = Target(checked_outline(outline, closed, picture.size), closed)
+        picture = with_depth(image, depth)
+        target = Target(checked_outline(outline, closed, picture.size), closed, flat=flat)
         old = None if replace is None else self._track(replace)
         same = old.target if old and old.target.closed == closed else target
         track, frame, stamp = self._start(same, picture, target.outline, stamp, since, replace)
@@ -90,16 +94,17 @@ class Tracker:
         outline: np.ndarray | None = None,
         stamp: float = 0.0,
         since: Sequence[tuple[Image, float]] = (),
+        depth: np.ndarray | None = None,
     ) -> int:
         """Start a saved target at an outline in an image, or else by searching for it, and return its id.
 
-        `since` is as for `add`.
+        `since` and `depth` are as for `add`.
         """
         target = replace(target, outline=checked_outline(target.outline, target.closed))
         if outline is not None:
             if image is None:
                 raise ValueError("an outline needs the image that it is in")
-            picture = as_picture(image)
+            picture = with_depth(image, depth)
             outline = checked_outline(outline, target.closed, picture.size)
             track, _, stamp = self._start(target, picture, outline, stamp, since)
             return self._keep(track, stamp)
@@ -110,12 +115,13 @@ class Tracker:
         track.lose(saved=True)
         return self._keep(track, -math.inf)
 
-    def update(self, image: Image, stamp: float) -> list[Estimate]:
+    def update(self, image: Image, stamp: float, depth: np.ndarray | None = None) -> list[Estimate]:
         """Follow every target into an image, and return an estimate for each, lost ones too, by rising id.
 
         A target that is already at this stamp, as after `add`, stays as it is.
+        `depth` is aligned to the image: floats in metres or uint16 in millimetres, with 0 and NaN for unknown.
         """
-        picture = as_picture(image)
+        picture = with_depth(image, depth)
         _interval(max(self._stamps.values(), default=stamp), stamp)
         intervals = {
             track: stamp - self._stamps[key] for key, track in self._tracks.items() if stamp > self._stamps[key]
@@ -134,6 +140,11 @@ class Tracker:
     def target(self, target_id: int) -> Target:
         """Return what a target file stores of a target."""
         return self._track(target_id).target
+
+    def flatten(self, target_id: int) -> None:
+        """From now on, take a target for planar and rigid."""
+        track = self._track(target_id)
+        track.target, track.space.flat = replace(track.target, flat=True), True
 
     def remove(self, target_id: int) -> None:
         self._track(target_id)

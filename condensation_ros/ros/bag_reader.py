@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,9 @@ from ..media.files import FilePath
 from ..media.video import DEFAULT_RATE, MAX_RATE
 from .calibration import Lens
 from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
+from .depth_decoding import TRANSPORT
+from .depth_pairing import LATEST
+from .stamps import SECOND, nanoseconds
 from .topics import info_topic
 
 # From Ubuntu 24.04 on, pip leaves the system's Python alone unless it is told. Older pips know no such option, but
@@ -35,22 +39,31 @@ class DamagedBag(ValueError):
     """Raised after the last message that could be read."""
 
 
+@dataclass(frozen=True)
+class Depth:
+    """A message of the depth topic, whose type would not tell it from an image."""
+
+    message: Any
+
+
 class Bag:
     """A bag, and the image topic chosen in it. With one image topic, `topic` may be left out."""
 
-    def __init__(self, path: FilePath, topic: str | None = None) -> None:
+    def __init__(self, path: FilePath, topic: str | None = None, depth: str | None = None) -> None:
         self._path = Path(path)
         paths, self._faults = find_files(self._path)
         self.files = [*paths, paths[0].with_name(METADATA)]
         with contextlib.ExitStack() as stack:
             self._parts = [BagFile(file, stack) for file in paths]
             counts: Counter[tuple[str, str]] = sum((part.counts for part in self._parts), Counter())
-            self.topic, kind = self._choose(counts, topic)
+            self._depth = dict([self._choose(counts, depth, TRANSPORT)] if depth else [])
+            others = Counter({key: count for key, count in counts.items() if key[0] not in self._depth})
+            self.topic, kind = self._choose(others, topic)
             self._stack = stack.pop_all()
         self.compressed = kind == COMPRESSED
         self.count = counts[self.topic, kind]  # images in the whole bag
         self.start = min(part.start for part in self._parts)  # ns, the log time of the bag's first message
-        self._wanted = {self.topic: kind, info_topic(self.topic): CAMERA_INFO}
+        self._wanted = {self.topic: kind, info_topic(self.topic): CAMERA_INFO, **self._depth}
         # These three types are the same in every ROS 2 release, so the bag's own definitions are not needed.
         self._types = get_typestore(Stores.ROS2_HUMBLE)
         self._unreadable = 0
@@ -58,16 +71,18 @@ class Bag:
     def messages(self, start: float = 0.0, end: float | None = None) -> Iterator[tuple[Any, int]]:
         """Give the images and their camera's CameraInfo, as ROS 2 messages, each with its log time in ns.
 
-        `start` and `end` are seconds from the bag's beginning.
+        `start` and `end` are seconds from the bag's beginning. Each `Depth` comes before its image, even if it was
+        recorded after it.
         """
         first, stop = self.start + round(start * 1e9), None if end is None else self.start + round(end * 1e9)
         self._unreadable = 0
-        yield from self._read(self._wanted, first, stop)
+        entries = self._read(self._wanted, first, stop)
+        yield from _depth_first(entries) if self._depth else entries
         if faults := self._damage() + [f"{self._unreadable} of its messages cannot be read"] * bool(self._unreadable):
             raise DamagedBag(f"the bag {self._path} is incomplete: {'; '.join(faults)}")
 
     def images(self, start: float = 0.0, end: float | None = None) -> Iterator[tuple[Any, int]]:
-        return (entry for entry in self.messages(start, end) if entry[0].__msgtype__ != CAMERA_INFO)
+        return (entry for entry in self.messages(start, end) if not hasattr(entry[0], "distortion_model"))
 
     def camera_info(self) -> Lens | None:
         """Return the camera's first CameraInfo, which may be its only one, or None."""
@@ -100,22 +115,37 @@ class Bag:
                 except SerdeError:
                     self._unreadable += 1
                 else:
-                    yield message, time
+                    yield Depth(message) if topic in self._depth else message, time
 
     def _damage(self) -> list[str]:
         return self._faults + [f"{part.name} is cut short or damaged" for part in self._parts if part.damaged]
 
-    def _choose(self, counts: Counter[tuple[str, str]], wanted: str | None) -> tuple[str, str]:
+    def _choose(self, counts: Counter[tuple[str, str]], wanted: str | None, transport: str = "compressed") -> tuple[str, str]:
         images = [key for key in sorted(counts) if key[1] in (IMAGE, COMPRESSED)]
         if wanted is None:
             if len(images) == 1:
                 return images[0]
             problem = "has several image topics; choose one with --topic" if images else "has no image topic"
         else:
-            names = (wanted.strip("/"), f"{wanted.strip('/')}/compressed")
+            names = (wanted.strip("/"), f"{wanted.strip('/')}/{transport}")
             if matches := [key for name in names for key in images if key[0].strip("/") == name]:
                 return matches[0]
             problem = f"has no images on {wanted}"
         listing = "".join(f"\n  {topic}  {kind}  {counts[topic, kind]} messages" for topic, kind in sorted(counts))
         damage = "".join(f"\n{fault}" for fault in self._damage())
         raise ValueError(f"the bag {self._path} {problem}. It holds:{listing or ' no messages'}{damage}")
+
+
+def _depth_first(entries: Iterator[tuple[Any, int]]) -> Iterator[tuple[Any, int]]:
+    """Hold the other messages back until depth has reached their stamps, or is too late."""
+    held: deque[tuple[Any, int]] = deque()
+    reached = -1
+    for message, time in entries:
+        if isinstance(message, Depth):
+            reached = nanoseconds(message.message.header.stamp)
+            yield message, held[0][1] if held else time
+        else:
+            held.append((message, time))
+        while held and (nanoseconds(held[0][0].header.stamp) <= reached or time - held[0][1] > LATEST * SECOND):
+            yield held.popleft()
+    yield from held

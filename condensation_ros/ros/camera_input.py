@@ -46,14 +46,13 @@ class CameraInput:
         if not self._open:
             self._open, self.heard = True, time.monotonic()
         self._info.match(CAMERA_INFO, self.info_topic)
-        kind, topic = self._choose()
-        if self._images.match(kind, topic, self.settings.reliability) or not self._images.publishers:
+        if self._images.match_first(self._options(), self.settings.reliability) or not self._images.publishers:
             self._announced, self._sequence = False, 0
         if self._images.publishers and not self._announced:
             self._announced = True
             qos = "reliable" if self._images.reliable else "best effort"
             self._node.get_logger().info(
-                f"Taking {'raw' if kind == IMAGE else 'compressed'} images from {topic}, {qos}."
+                f"Taking {'raw' if self._images.kind == IMAGE else 'compressed'} images from {self.topic}, {qos}."
             )
         warning = self._silence() if time.monotonic() - self.heard > SILENCE else ""
         if warning and warning != self.warning:
@@ -74,18 +73,12 @@ class CameraInput:
         """Return the newest camera_info if one has come since the last call. It never holds up an image."""
         return next((Lens(message, self._base) for message, _ in self._info.take()), None)
 
-    def _choose(self) -> tuple[str, str]:
+    def _options(self) -> list[tuple[str, str]]:
         if self._base.endswith("/compressed"):
-            return COMPRESSED, self._base
+            return [(COMPRESSED, self._base)]
         options = {"raw": [(IMAGE, self._base)], "compressed": [(COMPRESSED, self._base + "/compressed")]}
         options["compressed"].append((COMPRESSED, self._base))
-        wanted = options.get(self.settings.transport) or options["raw"] + options["compressed"]
-        offered = (
-            (kind, topic)
-            for kind, topic in wanted
-            if any(each.topic_type == kind for each in self._node.get_publishers_info_by_topic(topic))
-        )
-        return next(offered, wanted[0])
+        return options.get(self.settings.transport) or options["raw"] + options["compressed"]
 
     def _silence(self) -> str:
         start = f"No image on {self.topic} for {SILENCE:g} s"

@@ -19,6 +19,7 @@ from ..media.scenes import make_scene
 from ..media.video import read_video
 from . import process
 from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
+from .depth_decoding import TRANSPORT
 from .endpoints import MESSAGES, advertise
 from .node_parameters import NodeParameters
 from .stamps import SECOND
@@ -27,6 +28,8 @@ from .topics import base_topic, camera_info_topic
 SETTLE = 2.0  # Seconds for the tracker's listeners to match it. Fast DDS repeats a missed announcement after one.
 LAP_PAUSE = 0.1  # Seconds between laps.
 MAX_LATE = 0.1  # Seconds. After a longer stall, playback goes on from there and does not rush to catch up.
+
+DEPTH = "depth "  # Before the type of a depth message.
 
 Item = tuple[str, Any, float]  # a message's type, the message, and its time in seconds from the start
 
@@ -38,6 +41,7 @@ class CameraSettings(Group):
     bag: str = parameter("", "Or a bag.", live=False)
     scene: str = parameter("", "Or the name of a generated scene.", live=False)
     topic: str = parameter("", "The bag's image topic, if it has several.", live=False)
+    depth: str = parameter("", "The bag's depth topic, to be played on `depth`.", live=False)
     loop: bool = parameter(False, "Play again and again, with the same stamps.", live=False)
     wait_for: str = parameter("", "Start once the node of this name subscribes; if empty, once any does.", live=False)
     frame_id: str = parameter("camera", "The images' frame. A bag's keep their own.", live=False)
@@ -79,6 +83,11 @@ class Player:
 
     def _advertise(self, kind: str) -> None:
         """Before the first image of all, wait for the tracker, so that the first outline meets the first frame."""
+        if kind.startswith(DEPTH):
+            depth = self._node.resolve_topic_name("depth").removesuffix(f"/{TRANSPORT}")
+            topic = depth if kind.endswith(IMAGE) else f"{depth}/{TRANSPORT}"
+            self._publishers[kind] = advertise(self._node, kind.removeprefix(DEPTH), topic, 10)
+            return
         # A remapping of `image` must carry its companions along.
         base = base_topic(self._node.resolve_topic_name("image"))
         topic = {IMAGE: base, COMPRESSED: f"{base}/compressed", CAMERA_INFO: camera_info_topic(self._node)}[kind]
@@ -98,7 +107,7 @@ class Player:
     def _items(self) -> Iterator[Item]:
         settings = self._settings
         if settings.bag:
-            return _from_bag(expanded(settings.bag), settings.topic or None)
+            return _from_bag(expanded(settings.bag), settings.topic or None, settings.depth or None)
         if settings.scene:
             scene = make_scene(settings.scene)
             return (self._item(scene.frame(index), index * scene.period) for index in range(scene.length))
@@ -127,15 +136,16 @@ class Player:
         return IMAGE, MESSAGES.image(header, image), at
 
 
-def _from_bag(path: Path, topic: str | None) -> Iterator[Item]:
-    from .bag_reader import Bag  # It needs rosbags, and says so.  # isort: skip
+def _from_bag(path: Path, topic: str | None, depth: str | None) -> Iterator[Item]:
+    from .bag_reader import Bag, Depth  # It needs rosbags, and says so.  # isort: skip
     from rosbags.typesys import Stores, get_typestore
 
     store = get_typestore(Stores.ROS2_HUMBLE)
-    with Bag(path, topic) as bag:
-        for message, logged in bag.messages():
+    with Bag(path, topic, depth) as bag:
+        for entry, logged in bag.messages():
+            prefix, message = (DEPTH, entry.message) if isinstance(entry, Depth) else ("", entry)
             kind = message.__msgtype__
-            yield kind, bytes(store.serialize_cdr(message, kind)), (logged - bag.start) / SECOND
+            yield prefix + kind, bytes(store.serialize_cdr(message, kind)), (logged - bag.start) / SECOND
 
 
 def main() -> int:

@@ -20,6 +20,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..core.depth_map import DepthMap
 from ..core.picture import lookup
 from ..media.images import check_size, decode_image
 from ..media.levels import Exposure, Levels
@@ -74,6 +75,8 @@ WINDOW_MARGIN = 16  # pixels. A frame's later reads mostly fall this close to it
 
 class Frame:
     """A Picture whose samples are converted to BGR after they are read."""
+
+    depth: DepthMap | None = None  # what the tracker is given with it
 
     def __init__(self, pixels: np.ndarray, convert: Callable[[np.ndarray], np.ndarray]) -> None:
         self._pixels = pixels

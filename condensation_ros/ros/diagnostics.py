@@ -11,16 +11,19 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from ..core import Status
 from .calibration import NO_CAMERA_INFO
 from .camera_input import CameraInput
+from .depth_input import DepthInput
 from .endpoints import advertise
 from .locating import Location
 from .pipeline import NO_TARGET, Pipeline, Result
 
 
 class Diagnostics:
-    def __init__(self, node: Any, pipeline: Pipeline, camera: CameraInput) -> None:
+    def __init__(self, node: Any, pipeline: Pipeline, camera: CameraInput, depth: DepthInput) -> None:
         self._node = node
         self._pipeline = pipeline
         self._camera = camera
+        self._depth = depth
+        self._ranged: Result | None = None  # the newest frame with depth since the last report
         self._publisher = advertise(node, "diagnostic_msgs/msg/DiagnosticArray", "/diagnostics")
         self._name = node.get_fully_qualified_name().lstrip("/")
         self._result: Result | None = None
@@ -34,10 +37,14 @@ class Diagnostics:
         self._result = result
         self._costs.append(cost)
         self._delays.append(delay)
+        self.note_depth(result)
+
+    def note_depth(self, result: Result) -> None:
+        self._ranged = result if result.depth else self._ranged
 
     def publish(self, pose_wanted: bool) -> None:
         """Report on the time since the last call."""
-        self._send([self._input(), *self._targets(pose_wanted)])
+        self._send([self._input(), *self._depths(), *self._targets(pose_wanted)])
 
     def publish_inactive(self) -> None:
         self._result, self._before = None, self._counts()
@@ -50,7 +57,7 @@ class Diagnostics:
         array = DiagnosticArray(status=statuses)
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
-        self._costs, self._delays = [], []
+        self._costs, self._delays, self._ranged = [], [], None
 
     def _input(self) -> Any:
         camera, pipeline = self._camera, self._pipeline
@@ -81,12 +88,29 @@ class Diagnostics:
         }
         return self._status("camera", level, text, values)
 
+    def _depths(self) -> list[Any]:
+        depth, topic = self._pipeline.depth, self._depth.topic
+        if not topic:
+            return []
+        if depth.problem:
+            level, text = DiagnosticStatus.ERROR, f"The {depth.problem}."
+        elif not self._depth.publishers:
+            level, text = DiagnosticStatus.WARN, f"Nothing publishes depth on {topic}."
+        elif self._costs and not self._ranged:
+            level, text = DiagnosticStatus.WARN, "No depth came in time with an image's stamp (see input.depth_slop)."
+        else:
+            level, text = DiagnosticStatus.OK, f"{depth.note or 'Waiting for depth'}."
+        return [self._status("depth", level, text, {"topic": topic, "paired": depth.paired, "refused": depth.refused})]
+
     def _targets(self, pose_wanted: bool) -> list[Any]:
         if self._result is None:
             return []
         statuses, logged = [], {}
+        ranged = {each.target_id: each for each in self._pipeline.locate(self._ranged)} if self._ranged else {}
         for estimate, location in zip(self._result.estimates, self._pipeline.locate(self._result)):
             key = estimate.target_id
+            if estimate.status is Status.TRACKING and not location.pose:
+                location = ranged.get(key, location)
             if key not in self._pipeline.tracker.ids:
                 continue
             level = DiagnosticStatus.OK if estimate.status is Status.TRACKING else DiagnosticStatus.WARN

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class MatchedSubscription:
     def __init__(
         self, node: Any, callback: Callable[[Any, dict], None] | None, depth: int, latch: bool = False
     ) -> None:
-        self.topic = ""
+        self.topic = self.kind = ""
         self.reliable = True
         self.publishers = 0
         self._node = node
@@ -107,6 +107,16 @@ class MatchedSubscription:
         )
         self._chosen, self.topic = chosen, topic
         return True
+
+    def match_first(self, options: Sequence[tuple[str, str]], reliability: str = "auto") -> bool:
+        """Match the first type and topic that has a publisher, or else the first of all."""
+        offered = (
+            (kind, topic)
+            for kind, topic in options
+            if any(each.topic_type == kind for each in self._node.get_publishers_info_by_topic(topic))
+        )
+        self.kind, topic = next(offered, options[0])
+        return self.match(self.kind, topic, reliability)
 
     def close(self) -> None:
         """Unsubscribe, until the next `match`."""

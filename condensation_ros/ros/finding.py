@@ -31,6 +31,7 @@ class _Search:
     target_id: int = -1
     status: Status = Status.LOST
     obstacle: str = NO_IMAGES  # why it has not succeeded yet
+    after: int = 0  # the number of the last frame before the goal
     began: float = field(default_factory=time.monotonic)
 
 
@@ -58,8 +59,8 @@ class Finder:
         )
 
     def see(self, header: Any, result: Result) -> None:
-        """Succeed if the target is in this frame. One whose size is known must have its pose too."""
-        if (search := self._search) is None:
+        """Succeed if the target is in this frame. With a known size, or with depth, it must have its pose too."""
+        if (search := self._search) is None or result.number <= search.after:
             return
         if result.renumbered is not None:
             search.target_id = result.renumbered.get(search.target_id, -1)
@@ -70,7 +71,7 @@ class Finder:
         if estimate.status is not Status.TRACKING or search.handle.is_cancel_requested:
             return
         location = self._pipeline.locate(result)[place]
-        if location.pose is None and roster.has_size(search.target_id):
+        if location.pose is None and (roster.has_size(search.target_id) or self._pipeline.depth.flowing):
             search.obstacle = f"the target is in sight, but has no pose: {location.problem}"
             return
         search.result.state = MESSAGES.state(header, estimate, result.labels.get(search.target_id, ""))
@@ -101,7 +102,7 @@ class Finder:
             self._end(self._search.handle.abort, reason)
 
     async def _execute(self, handle: Any) -> Any:
-        search = _Search(handle, Future(executor=self._node.executor), FindTarget.Result())
+        search = _Search(handle, Future(executor=self._node.executor), FindTarget.Result(), after=self._pipeline.frames)
         search.result.state.target_id = handle.request.target_id
         if reason := attempt(self._node.get_logger(), "find_target", lambda: self._begin(search)):
             search.result.message = reason

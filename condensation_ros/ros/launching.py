@@ -26,6 +26,7 @@ from .topics import base_topic, is_rectified
 
 ARGUMENTS = {
     "image": ("image", "The camera's image topic."),
+    "depth": ("", "A depth topic that is aligned to the image. With bag, it is played too."),
     "params_file": ("", "A parameter file, such as a copy of config/tracker.yaml."),
     "namespace": ("", "The nodes' namespace."),
     "target": ("", "A target file or a folder of them, a mask image, or pixels: X,Y or X,Y,W,H or an outline."),
@@ -45,6 +46,7 @@ class Plan:
     nodes: dict[str, Path]  # each executable, and a parameter file for it that lasts until this process ends
     rviz: bool
     image: str  # what the nodes' `image` is remapped to
+    depth: str = ""  # likewise for `depth`, if it is
 
 
 def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
@@ -71,7 +73,7 @@ def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
         # As JSON, text stays text and no list mixes types, which ROS's own parser would refuse.
         content = {"/**": {"ros__parameters": values | {"use_sim_time": _truth(given, "use_sim_time")}}}
         (folder / f"{name}.yaml").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-    return Plan({name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"), _image(given, camera))
+    return Plan({name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"), _image(given, camera), given["depth"])
 
 
 def _image(given: Mapping[str, str], camera: Mapping[str, Any]) -> str:
@@ -79,7 +81,7 @@ def _image(given: Mapping[str, str], camera: Mapping[str, Any]) -> str:
     if "bag" in camera and not camera["topic"]:
         from .bag_reader import Bag  # It needs rosbags, and says so.
 
-        with Bag(expanded(camera["bag"])) as bag:
+        with Bag(expanded(camera["bag"]), depth=camera.get("depth")) as bag:
             if is_rectified(bag.topic):  # Only the name tells the tracker so.
                 return "image_rect"
     return base_topic(given["image"]) if camera else given["image"]
@@ -103,7 +105,8 @@ def _camera(given: Mapping[str, str]) -> dict[str, Any]:
         if given[name] and not expanded(given[name]).exists():
             raise ValueError(f"there is no {name} {given[name]}")
     if given["bag"]:
-        return {"bag": given["bag"], "topic": "" if given["image"] == "image" else given["image"]}
+        depth = {"depth": given["depth"]} if given["depth"] else {}
+        return {"bag": given["bag"], "topic": "" if given["image"] == "image" else given["image"], **depth}
     return {"video": given["video"]} if given["video"] else {}
 
 

@@ -70,10 +70,11 @@ class Messages:
         fields = {name: self._floats(column) for name, column in zip(("x", "y", "theta", "scale", "weight"), columns)}
         return self._own("ParticleCloud", header=header, target_id=self._sequence(ids.astype(np.int32)), **fields)
 
-    def image(self, header: Any, bgr: np.ndarray) -> Any:
-        height, width = bgr.shape[:2]
-        layout = {"height": height, "width": width, "encoding": "bgr8", "is_bigendian": 0, "step": 3 * width}
-        return self._types["sensor_msgs/msg/Image"](header=header, **layout, data=self._sequence(bgr.reshape(-1)))
+    def image(self, header: Any, pixels: np.ndarray) -> Any:
+        """`pixels` are BGR or grey."""
+        (height, width), encoding = pixels.shape[:2], "bgr8" if pixels.ndim == 3 else "mono8"
+        layout = {"height": height, "width": width, "encoding": encoding, "is_bigendian": 0, "step": pixels[0].size}
+        return self._types["sensor_msgs/msg/Image"](header=header, **layout, data=self._sequence(pixels.reshape(-1)))
 
     def compressed(self, header: Any, bgr: np.ndarray, quality: int = 80) -> Any:
         data = self._sequence(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].reshape(-1))

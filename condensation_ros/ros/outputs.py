@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from ..core import Estimate, Status
@@ -22,6 +23,7 @@ TOPICS = {
     "pose_covariance": "geometry_msgs/msg/PoseWithCovarianceStamped",
     "bearing": "geometry_msgs/msg/Vector3Stamped",
     "markers": "visualization_msgs/msg/MarkerArray",
+    "mask": "sensor_msgs/msg/Image",
     "image_annotated": "sensor_msgs/msg/Image",
     "image_annotated/compressed": "sensor_msgs/msg/CompressedImage",
 }
@@ -34,7 +36,7 @@ class Outputs:
     def __init__(self, node: Any, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._publishers = {
-            name: advertise(node, kind, f"~/{name}", IMAGE_DEPTH if name.startswith("image") else 100)
+            name: advertise(node, kind, f"~/{name}", IMAGE_DEPTH if kind.endswith("Image") else 100)
             for name, kind in TOPICS.items()
         }
         if pipeline.settings.detections.publish:
@@ -73,26 +75,47 @@ class Outputs:
             if "tracks" in self._publishers:
                 self._publishers["tracks"].publish(TYPES[DETECTIONS](header=header))
 
-    def rest(self, header: Any, result: Result) -> None:
+    def rest(self, header: Any, result: Result, held: bool = False) -> None:
+        """Publish all but the states. If the frame is `held` for its depth, what needs that is left to `settled`."""
         wanted = self.wanted()
         locations = self._pipeline.locate(result) if wanted & IN_SPACE else []
-        place = result.place_of(result.selected)
+        self._poses(header, result, locations, wanted)
+        if "particles" in wanted:
+            self._publishers["particles"].publish(MESSAGES.particles(header, result))
+        if not held:
+            self._views(header, result, locations, wanted)
+        self._pictures(header, result, "image_annotated" in wanted, "image_annotated/compressed" in wanted)
+
+    def settled(self, header: Any, result: Result) -> None:
+        """Publish what waited for a frame's depth, apart from the pose of a target that has since been given up."""
+        wanted, roster = self.wanted(), self._pipeline.roster
+        # Depth that the tracker never saw is followed by locating, so that must not wait for a subscriber.
+        locations = self._pipeline.locate(result) if result.depth or wanted & IN_SPACE else []
+        ranged = [each for each in locations if each.pose and not each.pose.oriented]
+        ranged = [each for each in ranged if each.target_id in roster.tracker.ids]
+        self._poses(header, result, ranged, wanted - {"bearing"} if result.selected == roster.selected else wanted & {"tf"})
+        self._views(header, result, locations, wanted)
+
+    def _poses(self, header: Any, result: Result, locations: Sequence[Location], wanted: set[str]) -> None:
+        selected = next((each for each in locations if each.target_id == result.selected), None)
         for name in wanted & {"pose", "pose_covariance", "bearing"}:
-            if place is not None and (message := getattr(MESSAGES, name)(header, locations[place])):
+            if selected and (message := getattr(MESSAGES, name)(header, selected)):
                 self._publishers[name].publish(message)
         if "tf" in wanted and (transforms := [self._transform(header, each) for each in locations if each.pose]):
             self._publishers["tf"].publish(TYPES["tf2_msgs/msg/TFMessage"](transforms=transforms))
+
+    def _views(self, header: Any, result: Result, locations: Sequence[Location], wanted: set[str]) -> None:
+        if "mask" in wanted:
+            self._publishers["mask"].publish(MESSAGES.image(header, result.mask()))
         if "tracks" in wanted:
             self._publishers["tracks"].publish(tracks(header, result, locations))
-        if "particles" in wanted:
-            self._publishers["particles"].publish(MESSAGES.particles(header, result))
-        if "markers" in wanted:
+        # Between slower depth images, markers would leap to their nominal distance and back.
+        if "markers" in wanted and (result.depth or not self._pipeline.depth.flowing or not self._pipeline.depth.paired):
             try:
                 camera = self._pipeline.camera()
             except ValueError:
                 camera = nominal_camera(result.picture.size)
             self._publishers["markers"].publish(markers(header, result.estimates, locations, camera))
-        self._pictures(header, result, "image_annotated" in wanted, "image_annotated/compressed" in wanted)
 
     def _follow(self, selected: Estimate | None, labels: dict[int, str]) -> None:
         if self._followed and self._followed[0].target_id not in self._pipeline.tracker.ids:

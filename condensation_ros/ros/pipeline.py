@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 
 from ..core import Estimate, Gesture, Picture, Segmenter, Status, Target, Tracker, candidates
+from ..core.depth_map import DepthMap
 from ..core.detections import TOO_MANY, Detection
+from ..core.mask import label_image
 from ..core.pose.camera import Camera
 from ..media.drawing import annotate
 from ..media.video import Shot
 from .calibration import SECOND_OF_PAIR, Calibration, Lens
 from .decoding import Decoder, Frame
+from .depth_pairing import DepthPairing
 from .locating import Location, Locator
 from .opening import Opening
 from .roster import Roster
@@ -43,10 +46,15 @@ class Result:
     hint: str = ""  # what to tell someone who looks at the image
     selected: int | None = None  # the id that ~/state follows
     renumbered: dict[int, int] | None = None  # if a bag has just looped, the targets' new ids by their old ones
+    depth: DepthMap | None = None  # this image's own
+    number: int = 0  # of the frames that were tracked, from 1
 
     def place_of(self, target_id: int | None) -> int | None:
         """Return a target's index in `estimates`."""
         return next((at for at, each in enumerate(self.estimates) if each.target_id == target_id), None)
+
+    def mask(self) -> np.ndarray:
+        return label_image(self.estimates, self.picture.size, self.depth)
 
     def annotated(self) -> np.ndarray:
         return annotate(self.picture.bgr(), self.estimates, self.hint, self.selected)
@@ -78,6 +86,7 @@ class Pipeline:
         self._reported: dict[str, int] = {}
         first = [request for given in targets or [settings.target] for request in requests(given)]
         self.roster = Roster(settings, first, self._interpret, self._refuse)
+        self.depth = DepthPairing(functools.partial(self._throttled, "depth"))
         self._decoder = Decoder()
         self._calibration = Calibration(inform)
         self._clock: Clock | None = None
@@ -111,11 +120,23 @@ class Pipeline:
 
     def process(self, message: Any) -> Result | None:
         """Track an Image or a CompressedImage. One that cannot be read is counted and reported, and gives None."""
-        return self._take(lambda: message, nanoseconds(message.header.stamp))
+        if (picture := self._decoded(lambda: message)) is None:
+            return None
+        self.depth.wait(self.period)
+        depth = self.depth_for(message.header, picture.size)
+        picture.depth = depth or self.depth.recent(message.header, picture.size)
+        return self._step(picture, nanoseconds(message.header.stamp), depth)
 
-    def play(self, shot: Shot) -> Result | None:
-        """Likewise for a frame of a video or of a folder."""
-        return self._take(shot.read, round(shot.stamp * SECOND))
+    def play(self, shot: Shot, depth: Callable[[], np.ndarray] | None = None) -> Result | None:
+        """Likewise for a frame of a video or of a folder. `depth` reads its depth."""
+        if (picture := self._decoded(shot.read)) is None:
+            return None
+        picture.depth = self.depth.checked(depth, picture.size) if depth else None
+        return self._step(picture, round(shot.stamp * SECOND), picture.depth)
+
+    def depth_for(self, header: Any, size: tuple[int, int]) -> DepthMap | None:
+        """Return an image's depth, if it is among what `depth` was offered."""
+        return self.depth.take(header, size, self.period, self.settings.input)
 
     def track(self, image: np.ndarray, stamp: float) -> Result:
         """Track a BGR or grey array, with its stamp in seconds. One that cannot be read raises a ValueError."""
@@ -153,6 +174,7 @@ class Pipeline:
         if self._clock:
             self._reported["jump"] = self.frames + self.bad  # The gap in the stamps is no news.
         self.roster.feed.forget()
+        self.depth.clear()
         self.tracker.search()
 
     def notify(self, text: str) -> None:
@@ -185,21 +207,21 @@ class Pipeline:
         except ValueError as error:
             return [Location(each.target_id, problem=str(error)) for each in result.estimates]
         self._locators = {
-            key: self._locators.get(key) or Locator(functools.partial(self.roster.metric, key), self._report)
+            key: self._locators.get(key) or Locator(self.roster, self._report)
             for key in (each.target_id for each in result.estimates)
         }
-        return [self._locators[each.target_id].locate(each, camera) for each in result.estimates]
+        depth, absence = result.depth, self.depth.absence
+        return [self._locators[each.target_id].locate(each, camera, depth, absence) for each in result.estimates]
 
-    def _take(self, read: Callable[[], Any], stamp: int) -> Result | None:
+    def _decoded(self, read: Callable[[], Any]) -> Frame | None:
         try:
-            picture = self._decoder.decode(read())
+            return self._decoder.decode(read())
         except ValueError as error:
             self.bad, self.last_bad = self.bad + 1, str(error)
             self._throttled(f"bad {str(error)[:16]}", f"Skipped a bad frame ({self.bad} so far): {error}")
             return None
-        return self._step(picture, stamp)
 
-    def _step(self, picture: Frame, stamp: int) -> Result:
+    def _step(self, picture: Frame, stamp: int, depth: DepthMap | None = None) -> Result:
         renumbered = None
         if self._clock is None or self._opening is None:
             self._opening, self._clock = Opening(picture, stamp), Clock(stamp)
@@ -218,7 +240,8 @@ class Pipeline:
             if outcome.target_id is None:
                 self._drop(1, outcome.action)
         self.frames += 1
-        return Result(picture, estimates, roster.labels, self._hint(estimates), roster.selected, renumbered)
+        hint = self._hint(estimates)
+        return Result(picture, estimates, roster.labels, hint, roster.selected, renumbered, depth, self.frames)
 
     def _loop(self, opening: Opening, stamp: int) -> dict[int, int]:
         """Start afresh, so that each lap gives the same track, and go on to this stamp."""

@@ -152,6 +152,13 @@ class Roster:
     def has_size(self, key: int) -> bool:
         return key in self.sizes()
 
+    def is_unmeasured(self, key: int) -> bool:
+        """Tell whether a target is flat, and its true shape is left for depth to measure."""
+        return key in self._entries and self.tracker.target(key).flat and not self.has_size(key)
+
+    def measure(self, key: int, metric: np.ndarray) -> None:
+        self._entries[key].metric = metric
+
     def metric(self, key: int, camera: Camera | None) -> np.ndarray | None:
         """Return a target's true outline in metres, if it is known."""
         if (entry := self._entries.get(key)) is None:
@@ -196,5 +203,7 @@ class Roster:
         entry = self._entries.setdefault(key, _Entry(request, detected, request.closed, face_on, 0.0, None))
         entry.label = request.given.label or entry.label
         self.feed.classes[key] = entry.label or self.feed.classes.get(key, "")
+        if request.flat:
+            self.tracker.flatten(key)
         if request.given.width or request.metric is not None:
             entry.face_on, entry.width, entry.metric = face_on, request.given.width, request.metric

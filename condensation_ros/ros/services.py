@@ -52,6 +52,8 @@ class Services:
             file=request.file,
             closed=not request.open_curve,
             width=request.width,
+            metric=request.metric,
+            flat=request.flat,
             label=request.label,
         )
         image = request.image if request.image.encoding or request.image.data else None

@@ -38,6 +38,7 @@ class TargetSettings(Group):
         0.0, "Real width of a flat target that is taught face-on; 0 if unknown.", "m", 0, 1000, live=False
     )
     metric: tuple[float, ...] = parameter((), "Or its true outline, as x0, y0, x1, y1, ...", "m", live=False)
+    flat: bool = parameter(False, "True for a flat target of unknown size: depth then measures it.", live=False)
     label: str = parameter("", "A name, copied to its states.", live=False)
 
     @property
@@ -59,6 +60,8 @@ class InputSettings(Group):
         False, "True if the images are undistorted, though their topic is not named image_rect."
     )
     own_frame: bool = parameter(False, "True if a stereo pair's second camera names its own frame, not the first's.")
+    depth_slop: float = parameter(0.02, "The most by which the stamps of an image and its depth differ.", "s", 0, 1)
+    depth_aligned: bool = parameter(False, "True if depth is aligned to the image, though it names another frame.")
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,10 @@ class Request:
         return self.saved.metric if self.saved and not self.given.width else None
 
     @property
+    def flat(self) -> bool:
+        return bool(self.given.flat or self.given.width or self.metric is not None or (self.saved and self.saved.flat))
+
+    @property
     def closed(self) -> bool:
         return self.saved.closed if self.saved else self.given.closed
 
@@ -49,13 +53,14 @@ class Request:
 
     def start(self, tracker: Tracker, frames: Frames, outline: np.ndarray | None) -> int:
         """Start at what `outline` gave, and return the id."""
+        saved = self.saved and dataclasses.replace(self.saved, flat=self.flat)
         if outline is None:
-            assert self.saved
-            return tracker.add_target(self.saved, stamp=frames[-1][1] if frames else 0.0)
+            assert saved
+            return tracker.add_target(saved, stamp=frames[-1][1] if frames else 0.0)
         (picture, stamp), *later = frames
-        if self.saved:
-            return tracker.add_target(self.saved, picture, outline, stamp, since=later)
-        return tracker.add(picture, outline, stamp, self.given.closed, since=later)
+        if saved:
+            return tracker.add_target(saved, picture, outline, stamp, since=later)
+        return tracker.add(picture, outline, stamp, self.given.closed, since=later, flat=self.flat)
 
     def _outline(self, picture: Picture, interpret: Interpreter) -> np.ndarray:
         given = self.given

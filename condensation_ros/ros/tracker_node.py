@@ -10,13 +10,14 @@ from rclpy.clock import Clock, ClockType
 from . import process
 from .camera_input import CameraInput
 from .clicks import ClickInput
+from .depth_input import DepthInput
 from .detector import DetectorInput
 from .diagnostics import Diagnostics
 from .finding import Finder
 from .lifecycle import Lifecycle
 from .node_parameters import NodeParameters
 from .outputs import Outputs
-from .pipeline import NO_TARGET, Pipeline
+from .pipeline import NO_TARGET, Pipeline, Result
 from .services import Services
 from .settings import NODE_NAME, Settings, is_ours
 from .stamps import SECOND
@@ -41,10 +42,11 @@ class TrackerNode:
         self._finder = Finder(node, self._pipeline, lambda: self._lifecycle.active, self._outputs.follow)
         Services(node, self._pipeline, self._outputs.follow)
         self._camera = CameraInput(node, settings.input, self._on_frame)
+        self._depth = DepthInput(node, self._pipeline, self._on_settled)
         # The camera is last, for it may start as soon as it sees a subscriber.
         clicks = ClickInput(node, self._pipeline, self._outputs.follow)
-        self._inputs = (DetectorInput(node, self._pipeline), clicks, self._camera)
-        self._diagnostics = Diagnostics(node, self._pipeline, self._camera)
+        self._inputs = (DetectorInput(node, self._pipeline), clicks, self._depth, self._camera)
+        self._diagnostics = Diagnostics(node, self._pipeline, self._camera, self._depth)
         parameters.apply = self._configure
         self._reported = time.monotonic()
         self._tracked: float | None = None  # when the last frame was, unless their end has been told since
@@ -80,6 +82,7 @@ class TrackerNode:
 
     def _fall_silent(self) -> None:
         self._tracked = None
+        self._depth.forget()
         self._outputs.all_lost()
 
     def _configure(self, settings: Settings) -> None:
@@ -87,6 +90,7 @@ class TrackerNode:
         self._camera.settings = settings.input
 
     def _on_frame(self, image: Any, sent: float) -> None:
+        self._depth.poll()
         started = time.perf_counter()
         if (result := self._pipeline.process(image)) is None:
             return
@@ -94,9 +98,15 @@ class TrackerNode:
         self._diagnostics.note(result, time.perf_counter() - started, time.time() - sent)
         if info := self._camera.camera_info():
             self._pipeline.calibrate(info)
+        held = self._depth.hold(image.header, result)
         self._finder.see(image.header, result)
-        self._outputs.rest(image.header, result)
+        self._outputs.rest(image.header, result, held)
         self._tracked = time.monotonic()
+
+    def _on_settled(self, header: Any, result: Result) -> None:
+        self._finder.see(header, result)
+        self._outputs.settled(header, result)
+        self._diagnostics.note_depth(result)
 
     def _on_tick(self) -> None:
         now = time.monotonic()
@@ -106,6 +116,7 @@ class TrackerNode:
             if due:
                 self._diagnostics.publish_inactive()
             return
+        self._depth.release()
         if self._is_overdue():
             self._camera.poll()  # Images may be waiting behind a slow request.
         if self._is_overdue():

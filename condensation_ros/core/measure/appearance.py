@@ -17,6 +17,7 @@ from ..filter.particles import Proposal
 from ..shape.place import Place
 from .alignment import aligned
 from .contour.model import Contour
+from .depth import Depth
 from .model import Measurement, Model
 from .observation import Observation
 from .region.model import Region
@@ -45,16 +46,18 @@ class Appearance:
         self.template = Template(window, config) if "texture" in (*cues, *config.proposals) else None
         self.region = Region(window) if window.shape.space.closed and "colour" in cues else None
         self.contour = Contour(window, config, indispensable=not (self.template and self.region))
+        self.depth = Depth(window)
         self.sighting = self._taught = self._sighted(window, window.state)
         self.level = 1.0  # the newest evidence, as a share of the usual
         self._steady, self._frames, self._realignments = False, 0, 0
         self._since = {"survey": 0.0, "lesson": 0.0, "upkeep": 0.0, "sighting": 0.0, "realignment": LESSON}  # seconds
+        self._deep = False  # Depth has a say in the newest image.
 
     def fork(self) -> Appearance:
         """Return a copy that goes on to learn for itself."""
         fork = copy.copy(self)
         fork.contour, fork.template = copy.copy(self.contour), copy.copy(self.template)
-        fork.region = self.region and self.region.fork()
+        fork.region, fork.depth = self.region and self.region.fork(), copy.copy(self.depth)
         fork._steady, fork._since = False, {**self._since, "realignment": LESSON}
         return fork
 
@@ -63,6 +66,7 @@ class Appearance:
 
     def glance(self, window: Window) -> Observation | None:
         """Read the normals of the predicted outline alone, if that is enough, or if all else would mislead."""
+        self._deep = self.depth.reads(window)
         contour, passing = self.contour, window.passing and self.contour.trusted and self._config.measure.refine
         # A small outline cannot vouch for itself, so the surroundings are looked over for others now and then.
         watchful = contour.trust < 1 and self._since["survey"] >= LESSON
@@ -78,7 +82,12 @@ class Appearance:
             ):
                 return None
             contour.review(True)
-        return Observation(window, {contour: fit}, fit.proposals)
+        fits: dict[Model, Measurement] = {contour: fit}
+        if self._deep:
+            fits[self.depth] = self.depth.locate(window, ())
+            if fits[self.depth].log_likelihood(fit.proposals[0].mean[None])[0] < -CLEAR:
+                return None
+        return Observation(window, fits, fit.proposals)
 
     def observe(self, window: Window, last: np.ndarray, likely: bool, trace: bool, own: bool) -> Observation:
         """Locate the object with the models that are trusted, and fit it at their best peak.
@@ -87,6 +96,8 @@ class Appearance:
         told to `trace` is its outline found pixel by pixel. Only the target's `own` body can show that it bends.
         """
         self._frames, self._since["survey"] = self._frames + 1, 0.0
+        if self.region:
+            self.region.guide = self.depth.votes if self._deep else None
         seen = Observation.located(window, self._models)
         if seen.best[1] < CLEAR and likely and self._config.recover and self.template:
             seen = self._sought(window, last)
@@ -136,6 +147,9 @@ class Appearance:
         Its contour and its sighting would vouch for it later, so they are learned only if it is `sure`ly the target.
         """
         window, since = seen.window, self._since
+        self.depth.settle(window, place, sure)
+        if self._deep and self.depth.covered:
+            return
         if place.exact and sure and since["lesson"] >= LESSON:
             self.contour.adapt(window, place, self._pace("lesson"))
             if len(seen.measurements) == 1 and since["upkeep"] < 2 * UPKEEP:
@@ -152,7 +166,8 @@ class Appearance:
     @property
     def _models(self) -> list[Model]:
         """Those that are asked where the object is, coarse to fine."""
-        return [each for each in (self.template, self.region, self.contour if self.contour.trusted else None) if each]
+        depth, contour = self.depth if self._deep else None, self.contour if self.contour.trusted else None
+        return [each for each in (self.template, depth, self.region, contour) if each]
 
     @property
     def _partial(self) -> bool:

@@ -1,1 +1,1 @@
-"""From pixels to metres: the camera, and the pose of a flat target."""
+"""From pixels to metres: the camera, the pose of a flat target, and position from depth."""

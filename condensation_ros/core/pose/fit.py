@@ -8,6 +8,7 @@ itself, and only distances across the curve count. Points are complex, x + iy: m
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -18,6 +19,9 @@ from ..shape.geometry import as_xy
 MAX_STEPS = 10
 SETTLED = 0.02  # Pixels, RMS: a step that moves the curve less than this is the last.
 OUTLIER = 1.0  # Pixels. A point this far off the curve, as at a rounded corner, has half the weight.
+EDGE_OUTLIERS = (1.5, 0.5)  # In its place for edges, round by round.
+ON_CURVE = 1.0  # Pixels within which a point supports a pose.
+CORNER = (2.0, 0.5)  # Pixels and radians. An edge so near to such a turn of the curve is left out.
 DAMPING = 0.1  # Keeps still what the curve cannot show, such as a circle's spin.
 
 
@@ -28,6 +32,7 @@ class Fit:
     anchors: np.ndarray  # (M,) the place on the plane's curve of each seen point
     error: float  # pixels, RMS across the curve, with outliers tempered
     information: np.ndarray  # (6, 6) of position and rotation, from one point with an error of one pixel
+    support: int  # points that lie on the curve
 
 
 def fit_both(curve: np.ndarray, anchors: np.ndarray, seen: np.ndarray, focal: float) -> list[Fit]:
@@ -48,7 +53,23 @@ def nearest(points: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return side, np.clip(((points - path[side]) / (sides[side] + 1e-15)).real, 0, 1)
 
 
-def _refine(curve: np.ndarray, seen: np.ndarray, focal: float, rotation: np.ndarray, shift: np.ndarray) -> Fit | None:
+def onto_edges(fit: Fit, curve: np.ndarray, edges: np.ndarray, trust: np.ndarray, focal: float) -> Fit | None:
+    """Bring a pose onto the image's edges (n,), each trusted (n,) from 0 to 1. Some are those of other things."""
+    found: Fit | None = fit
+    for outlier in EDGE_OUTLIERS:
+        found = found and _refine(curve, edges, focal, found.rotation, found.position, trust, outlier)
+    return found
+
+
+def _refine(
+    curve: np.ndarray,
+    seen: np.ndarray,
+    focal: float,
+    rotation: np.ndarray,
+    shift: np.ndarray,
+    trust: np.ndarray | None = None,
+    outlier: float = OUTLIER,
+) -> Fit | None:
     """Gauss-Newton steps on the distances across the curve. None if the plane passes behind the camera."""
     flat, rays = as_xy(curve), as_xy(seen)
     for _ in range(MAX_STEPS):
@@ -58,19 +79,24 @@ def _refine(curve: np.ndarray, seen: np.ndarray, focal: float, rotation: np.ndar
             return None
         image = (x + 1j * y) / z
         side, along = nearest(seen, image)
+        span = math.ceil(CORNER[0] / (focal * np.abs(np.diff(image)).mean()))
         normals = 1j * np.exp(1j * np.angle(image[side + 1] - image[side]))
         misses = focal * ((seen - image[side]) * normals.conj()).real
         nx, ny = normals.real * focal / z[side], normals.imag * focal / z[side]
         nz = -(nx * rays[:, 0] + ny * rays[:, 1])
         ax, ay, az = arms[side].T
         jacobian = np.array([nx, ny, nz, ay * nz - az * ny, az * nx - ax * nz, ax * ny - ay * nx])
-        weights = 1 / (1 + (misses / OUTLIER) ** 2) / len(seen)
+        weights = 1 / (1 + (misses / outlier) ** 2) / len(seen)
+        if trust is not None:  # An occluder's edge must have no say at all; and blur rounds a corner off.
+            turns = np.angle(np.diff(image).take([side - span, side + span], mode="wrap") * (1j * normals.conj()))
+            weights *= weights * len(seen) * trust * (np.abs(turns).max(axis=0) < CORNER[1])
         information = jacobian * weights @ jacobian.T
-        damping = DAMPING * np.diag([1e-3, 1e-3, 1e-3, 1, 1, 1]) * (1 + 10 * np.mean(misses**2))
+        damping = DAMPING * np.diag([1e-3, 1e-3, 1e-3, 1, 1, 1]) * (1 + 10 * np.mean(misses**2) if trust is None else 1)
         step = np.linalg.solve(information + damping, jacobian @ (weights * misses))
         rotation, shift = cv2.Rodrigues(step[3:])[0] @ rotation, shift + step[:3]
-        if step @ information @ step < SETTLED**2:
+        if step @ information @ step < (SETTLED * outlier) ** 2:
             break
     left = misses - step @ jacobian
     error = OUTLIER * np.sqrt(np.expm1(np.mean(np.log1p((left / OUTLIER) ** 2))))
-    return Fit(rotation, shift, curve[side] + along * (curve[side + 1] - curve[side]), float(error), information)
+    anchors, support = curve[side] + along * (curve[side + 1] - curve[side]), np.abs(left) < ON_CURVE
+    return Fit(rotation, shift, anchors, float(error), information, int(support.sum()))

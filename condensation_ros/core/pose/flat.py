@@ -6,8 +6,6 @@ and face-on has no rotation in the camera's optical frame.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -24,7 +22,8 @@ from ..shape.geometry import (
 )
 from ..status import Status
 from .camera import Camera
-from .fit import Fit, fit_both, nearest
+from .fit import Fit, fit_both, nearest, onto_edges
+from .pose import Pose
 
 __all__ = ["Camera", "Pose", "PoseSolver", "bearing", "metric_outline"]
 
@@ -36,26 +35,11 @@ INDEPENDENT_POINTS = 6  # Neighbouring points of a smooth outline err together.
 EDGE_BIAS = 0.15  # Pixels by which a whole outline may lie inside or outside the true edge.
 TILT_LIMIT = 0.35  # Radians. Near face-on, tilt barely changes the image, but this much would show.
 STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
+MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
+MIN_SUPPORT = 0.4  # Share of the outline on which the true shape must meet an edge.
+RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
 RETRY = 1.0  # Seconds between such matchings while the shape does not fit.
-
-
-@dataclass(frozen=True, eq=False)
-class Pose:
-    """The target's frame in the camera's optical frame."""
-
-    position: np.ndarray  # (3,) metres
-    rotation: np.ndarray  # (3, 3)
-    covariance: np.ndarray  # (6, 6): x, y, z, then rotation about the camera's x, y and z axes
-    error: float  # pixels between the outline and the true shape at this pose
-    ambiguous: bool  # The mirrored tilt fits about as well; the covariance then spans both.
-
-    @property
-    def quaternion(self) -> np.ndarray:
-        """The rotation as (x, y, z, w)."""
-        turn = cv2.Rodrigues(self.rotation)[0].ravel()
-        angle = np.linalg.norm(turn)
-        return np.append(turn / 2 * np.sinc(angle / (2 * np.pi)), np.cos(angle / 2))
 
 
 def bearing(estimate: Estimate, camera: Camera) -> np.ndarray:
@@ -102,6 +86,7 @@ class PoseSolver:
         self._anchors = np.empty(0, complex)
         self._matched_at = -np.inf
         self._normal: np.ndarray | None = None
+        self._measured: tuple[np.ndarray, float] | None = None
 
     @property
     def caveat(self) -> str:
@@ -135,7 +120,23 @@ class PoseSolver:
         if not (fits and fits[0].error < tolerance):
             miss = f": it is {fits[0].error:.1f} px off" if fits else ""
             raise ValueError(f"the outline is no view of the target's true shape{miss}")
-        return self._choose(fits, radius)
+        if estimate.edges is not None:
+            fits = self._on_edges(fits, estimate.edges, camera)
+        return self._choose(fits, radius, estimate.stamp)
+
+    def face(self, normal: np.ndarray, stamp: float) -> None:
+        """Take the plane's normal (3,) as depth has measured it. It settles the two-fold tilt for a moment."""
+        self._measured = (normal, stamp)
+
+    def _on_edges(self, fits: list[Fit], edges: np.ndarray, camera: Camera) -> list[Fit]:
+        found = edges[edges[:, 2] > 0]
+        if len(found) >= MIN_SUPPORT * len(edges):
+            rays = as_complex(camera.rays(found[:, :2]))
+            close = [each for each in fits if each.error < fits[0].error + RIVAL]
+            refined = (onto_edges(each, self._curve, rays, found[:, 2], camera.focal) for each in close)
+            if supported := [each for each in refined if each and each.support >= MIN_SUPPORT * len(edges)]:
+                return sorted(supported, key=lambda fit: fit.error)
+        raise ValueError("too little of the target's true shape lies on the image's edges")
 
     def _match(self, estimate: Estimate, chosen: np.ndarray, camera: Camera, visible: np.ndarray) -> np.ndarray:
         """Return the place on the true shape of each chosen point. Of equal fits, the one upright as taught wins."""
@@ -156,12 +157,15 @@ class PoseSolver:
         good = 1.2 * min(error for error, _, _ in options) + EDGE_ERROR
         return min((option for option in options if option[0] <= good), key=lambda option: option[1])[2]
 
-    def _choose(self, fits: list[Fit], radius: float) -> Pose:
+    def _choose(self, fits: list[Fit], radius: float, stamp: float) -> Pose:
         """Pick one of the two tilts, and widen the covariance by the chance that it is the other."""
         variance = max(fits[0].error, EDGE_ERROR) ** 2 / INDEPENDENT_POINTS
         best, other = fits[0], fits[-1]
         odds = (other.error**2 - best.error**2) / (2 * variance)
-        if self._normal is not None and odds < STEADINESS and (other.rotation - best.rotation)[:, 2] @ self._normal > 0:
+        apart = (other.rotation - best.rotation)[:, 2]
+        if self._measured and abs(stamp - self._measured[1]) < MEASURED:
+            best, other, odds = (other, best, np.inf) if apart @ self._measured[0] > 0 else (best, other, np.inf)
+        elif self._normal is not None and odds < STEADINESS and apart @ self._normal > 0:
             best, other, odds = other, best, -odds
         self._normal = normal = best.rotation[:, 2]
         doubt = 1 / (1 + np.exp(min(odds, 50)))

@@ -41,7 +41,8 @@ class ShapeSpace:
         else:
             self.template = spline.fit_template(target.outline, self.closed)
         self.is_learned = target.shape is not None  # Then its modes, however few, are how it changes.
-        self.affine = kind == "affine" and not self.is_learned
+        self.flat = target.flat or target.metric is not None  # Then it moves only as a plane does.
+        self.affine = (kind == "affine" or self.flat) and not self.is_learned
         self.size = 4 + (2 if self.affine else len(self.learned))
         # Takes a state to x + iy, log scale + i theta, and each q, as pairs of real numbers.
         self.pairing = np.zeros((self.size, 2 * self.size - 4))

@@ -20,6 +20,7 @@ WIDTHS = (3.0, 1.5, 1.0)  # Samples: how far a vote may be from the outline, rou
 VOTE_ERROR = 0.7  # Samples, for a perfect score.
 TILT_SIZE, TILT_CHANGE = 0.07, 0.02  # Radii: the usual tilt, and its usual change in a frame.
 BEND_SIZE, BEND_CHANGE = 0.01, 0.004  # Likewise, for a rigid object's bends.
+NO_BEND = 1e-5  # In its place for a flat object.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ def refine(
     stiffness = 0.5 / spread**2
     pull = stiffness * (prior - start)
     if deform:
-        to_rest, to_last = _stiffness(len(shape.solved), shape.space.is_learned)
+        to_rest, to_last = _stiffness(len(shape.solved), shape.space.is_learned, shape.space.flat)
         stiffness, pull = (
             np.concatenate([stiffness, to_rest + to_last]),
             np.concatenate([pull, -to_rest * shape.solved]),
@@ -66,11 +67,10 @@ def refine(
 
 
 @cache
-def _stiffness(count: int, is_learned: bool) -> tuple[np.ndarray, np.ndarray]:
+def _stiffness(count: int, is_learned: bool, flat: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return the precisions that hold the tilt and the bends to none, and to their last values."""
-    usual = np.array(
-        [(BEND_SIZE if is_learned else TILT_SIZE, TILT_CHANGE)] * TILTS + [(BEND_SIZE, BEND_CHANGE)] * (count - TILTS)
-    )
+    bend = (NO_BEND, BEND_CHANGE) if flat else (BEND_SIZE, BEND_CHANGE)
+    usual = np.array([(BEND_SIZE if is_learned else TILT_SIZE, TILT_CHANGE)] * TILTS + [bend] * (count - TILTS))
     return tuple(usual.T**-2.0)
 
 

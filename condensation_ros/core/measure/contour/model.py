@@ -119,7 +119,8 @@ class Contour:
         for other in window.passing:
             lines.visible &= ~other.contains(lines.points[0], MARGIN * lines.spacing)
             spread = np.where(np.arange(len(spread)) < 2, 1, STIFF) * window.prior.spread
-        reading, bends = self._cues.read(lines), self._config.shape.deform and not window.passing
+        reading = self._cues.read(lines)
+        bends = (self._config.shape.deform or window.shape.space.flat) and not window.passing
         fit = refine(reading, window.shape, state, state if free else window.prior.state, spread, bends)
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
@@ -144,7 +145,9 @@ class Contour:
 
     def review(self, own: bool) -> None:
         """Add what the last fit says of the body's rigidity. A poor fit counts only on the target's `own` body."""
-        if math.isfinite(self.rigidity):
+        if self.shape.space.flat:
+            self.rigidity = math.inf
+        elif math.isfinite(self.rigidity):
             matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
             better = matches[len(matches) // 2 :]
             gain = max(float(better.sum()) / max(len(better), 1) + self.evidence - RIGID, -LOSS * own)
@@ -159,7 +162,7 @@ class Contour:
         def read_far() -> Reading:
             return self._cues.read(self._lines(window, state, LONG_REACH))
 
-        if self._plastic:
+        if self._plastic and not self.shape.space.flat:
             self.shape = reshaped(self.shape, state, self._taught, reading, offsets, pace, read_far)
 
     def _lines(self, window: Window, state: np.ndarray, reach: int) -> Lines:

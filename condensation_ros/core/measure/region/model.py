@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,6 +42,8 @@ _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).asty
 
 
 class Region:
+    guide: Callable[[Window, Place, np.ndarray], np.ndarray] | None = None  # Further log odds for pixels at places.
+
     def __init__(self, window: Window) -> None:
         place = Place(window.shape, window.state)
         self.colours = Votes(BINS, RARE[0], ANCHOR)
@@ -78,7 +80,7 @@ class Region:
             for other in window.neighbours:
                 theirs = patch.filled(as_xy(other.outline)) > patch.filled(as_xy(place.outline))
                 votes[cv2.dilate(theirs.view(np.uint8), None) > 0] = TAKEN
-            return votes
+            return votes + self.guide(window, place, patch.places) if self.guide else votes
 
         self._traced = before.followed(frame, place, odds)
         outline = self._traced.outline
@@ -89,6 +91,11 @@ class Region:
 
     def level(self, window: Window, state: np.ndarray) -> float:
         return float(window.at(self._table, state[None])[0]) / self._usual.value
+
+    @property
+    def pixels(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """If the last outline was traced: each pixel's belonging in a patch, and the matrix from that to the image."""
+        return self._last and (self._last.belonging, self._last.patch.frame)
 
     def settle(self, place: Place) -> None:
         """Keep the traced outline for the next image to start from, if the filter has taken it."""

@@ -1,0 +1,142 @@
+"""The object as a surface in a depth image.
+
+Its outline lies on a step down to what is behind it. A nearer surface is an occluder, and says nothing either way.
+Its size in metres lasts, so its range says how large it must look.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..filter.particles import Proposal
+from ..frame import Frame
+from ..pose.surface import Samples, Surface
+from ..shape.geometry import as_xy, filled
+from ..shape.place import Place
+from .model import Measurement, Usual
+from .window import CELLS, Window
+
+WEIGHT, HIDDEN = 40.0, 0.25  # Log-likelihood for a step all round; the share of the usual that is as likely as hidden.
+FAINTEST = 0.1  # A sign on a wall has no step. Less than this is not asked for.
+ABSENT, PRESENT = 80.0, 0.3  # Log-likelihood lost where none of the body has its depth; the share that loses nothing.
+SURROUND = 5  # Cells, of which the band round the body is half.
+SIZE_ERROR, SIZE_LEEWAY = 0.05, 0.25  # Log size: how well range tells it; and what turning and bending may change.
+SIZE_RATE, HABIT_RATE = 0.02, 0.1  # In a frame, at which its size in metres and its silhouette are learned.
+OWN, BEHIND, COVERED = 3.0, -8.0, 8.0  # A pixel's log odds: at its depth; behind that; hidden, and within the body.
+CLEAR = 0.1  # With more of the body hidden than this share, the occluder would be learned as its look.
+_SQUARE = np.ones((SURROUND, SURROUND), np.uint8)
+
+
+class Depth:
+    """It has no say until it has been shown the object in an image with depth."""
+
+    def __init__(self, window: Window) -> None:
+        self.surface: Surface | None = None
+        self.covered = False  # Something nearer hid a part of it, where it was last seen.
+        self.settle(window, Place(window.shape, window.state), True)
+
+    def reads(self, window: Window) -> bool:
+        return self.surface is not None and window.frame.depth is not None
+
+    def saw(self, frame: Frame) -> bool:
+        return self.surface is not None and self.surface.time == frame.time
+
+    def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
+        assert self.surface
+        self._band = self.surface.expected(window.frame.time, self._size - window.state[3])
+        own, behind, before = (window.pooled(each.astype(np.float32)) for each in self._sorted(window, window.places))
+        band = cv2.dilate(self._silhouette, _SQUARE) - self._silhouette
+        self._table = table = (_mean(own - behind, self._habit) + _mean(behind - own, band)) / 2
+        known = _mean(own + behind + before, self._habit)
+        lacking = np.maximum(known - _mean(own, self._habit) / PRESENT, 0)
+        hidden = HIDDEN * self._usual.value * (self._usual.value > FAINTEST)
+        scores = WEIGHT * (table - hidden * known) - ABSENT * lacking
+        size, leeway = self._size - sum(self._band) / 2, SIZE_LEEWAY + (self._band[1] - self._band[0]) / 2
+
+        def log_likelihood(states: np.ndarray) -> np.ndarray:
+            misfit = np.maximum(np.abs(states[:, 3] - size) - leeway, 0) / SIZE_ERROR
+            return window.at(scores, states) - np.minimum(misfit**2, ABSENT)
+
+        self._located = Measurement(log_likelihood, window.peaks(table, int(self._usual.value > FAINTEST)))
+        return self._located
+
+    def fit(self, window: Window, state: np.ndarray) -> Measurement:
+        """Say how large the object must look at the range that it has."""
+        surface = self._followed(window, Place(window.shape, state))
+        if surface is None:
+            return self._located
+        mean, precision = state.copy(), np.zeros((len(state),) * 2)
+        mean[3], precision[3, 3] = self._size - surface.middle, SIZE_ERROR**-2
+        return replace(self._located, form=Proposal(mean, precision))
+
+    def votes(self, window: Window, place: Place, places: np.ndarray) -> np.ndarray:
+        """Return the log odds that the pixels of an upright patch, at places (H, W, 2), lie within the outline.
+
+        Behind an occluder the outline goes on as the body does, so that its centre stays the object's.
+        """
+        own, behind, before = self._sorted(window, places)
+        body = filled((as_xy(place.outline) - places[0, 0]) / (places[1, 1] - places[0, 0]), own.shape)
+        step = min(self._usual.value, 1)
+        return (OWN * step * own + BEHIND * behind + COVERED * before * (2 * body - 1)).astype(np.float32)
+
+    def level(self, window: Window, state: np.ndarray) -> float:
+        if self._usual.value <= FAINTEST:
+            return 1.0
+        return float(window.at(self._table, state[None])[0]) / self._usual.value
+
+    def settle(self, window: Window, place: Place, sure: bool) -> None:
+        """Follow the range, in every image in which the object shows. It is first learned only if `sure`ly the target."""
+        if self.reads(window):
+            if surface := self._followed(window, place):
+                self.surface, logs = surface, self._samples.inside
+                self.covered = np.count_nonzero(logs < surface.expected(surface.time)[0]) > CLEAR * len(logs)
+        elif window.frame.depth and sure:
+            self.surface = Surface.found(_samples(window, place), window.frame.time)
+            if self.surface:
+                self._silhouette, self._habit, self._size = self._lesson(window, place)
+                self._usual = Usual(1, FAINTEST)
+                self.locate(window, ())
+                self._usual = Usual(self.level(window, place.state), FAINTEST)
+
+    def adapt(self, window: Window, place: Place, pace: float) -> None:
+        if not self.saw(window.frame):
+            return
+        silhouette, habit, size = self._lesson(window, place)
+        self._usual = self._usual.after(float(window.at(self._table, place.state[None])[0]) / self._usual.value, pace)
+        self._silhouette = self._silhouette + HABIT_RATE * pace * (silhouette - self._silhouette)
+        self._habit = self._habit + HABIT_RATE * pace * (habit - self._habit)
+        self._size += SIZE_RATE * pace * (size - self._size)
+
+    def _lesson(self, window: Window, place: Place) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return the cells within the outline, those of them that are not a gap, and the log of size times range."""
+        assert self.surface
+        self._band, inside = self.surface.expected(self.surface.time), window.covered(place.outline)
+        solid = inside * ~self._sorted(window, window.places)[1]
+        silhouette, habit = (window.upright(window.pooled(each), place.state) for each in (inside, solid))
+        return silhouette, habit, place.state[3] + self.surface.middle
+
+    def _followed(self, window: Window, place: Place) -> Surface | None:
+        assert self.surface
+        self._samples = _samples(window, place)
+        return self.surface.followed(self._samples, window.frame.time, self._size - place.state[3])
+
+    def _sorted(self, window: Window, places: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Tell which places (H, W, 2) are at the object's depth, behind it, and before it. Holes are none of these."""
+        assert window.frame.depth
+        logs, (low, high) = window.frame.depth.logs(places), self._band
+        return (logs >= low) & (logs <= high), logs > high, logs < low
+
+
+def _samples(window: Window, place: Place) -> Samples:
+    assert window.frame.depth
+    return Samples.of(window.frame.depth, as_xy(place.outline), place.shape.space.closed)
+
+
+def _mean(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the mean of cells under weights (CELLS, CELLS), with their middle on each cell in turn."""
+    kernel = weights / (weights.sum() + 1e-6)
+    return cv2.filter2D(cells, -1, kernel, anchor=(CELLS // 2,) * 2, borderType=cv2.BORDER_REPLICATE)
