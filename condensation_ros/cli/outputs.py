@@ -108,7 +108,8 @@ class Outputs(contextlib.ExitStack):
         for target, counts in self._statuses.items():
             say(f"Target {target}: " + ", ".join(f"{status.name} in {n}" for status, n in counts.most_common()) + ".")
             if reason := self._poseless.get(target):
-                say(f"Warning: target {target} has a size but no pose in any frame, as {reason}.")
+                known = "a size" if self._pipeline.roster.has_size(target) else "depth"
+                say(f"Warning: target {target} has {known} but no pose in any frame, as {reason}.")
         if self._signal:
             say("Interrupted: the outputs hold the frames up to here.")
             return 128 + self._signal
@@ -120,7 +121,7 @@ class Outputs(contextlib.ExitStack):
         key = location.target_id
         if location.pose:
             self._poseless[key] = ""
-        elif self._poseless.get(key) != "" and self._pipeline.roster.has_size(key):
+        elif self._poseless.get(key) != "" and (self._pipeline.roster.has_size(key) or self._pipeline.depth.offered):
             reason = location.problem.replace(NO_CAMERA_INFO, "the camera is unknown: give --calibration")
             if location.bearing is not None or key not in self._poseless:  # Being unseen is the lesser reason.
                 self._poseless[key] = reason
@@ -130,6 +131,8 @@ class Outputs(contextlib.ExitStack):
     def _open(self) -> None:
         if self._pipeline.refusal:
             raise ValueError(self._pipeline.refusal)
+        if self._pipeline.depth.problem:
+            raise ValueError(self._pipeline.depth.problem)
         if self._args.calibration:
             try:
                 self._pipeline.camera()

@@ -24,6 +24,7 @@ from .outputs import Outputs, add_output_options, calibration_of, output_files, 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", help="a bag's folder, or a .mcap, .db3, .zstd or ROS 1 .bag file")
     parser.add_argument("--topic", help="the image topic, if the bag has several")
+    parser.add_argument("--depth", metavar="TOPIC", help="a depth topic that is aligned to the images")
     add_tracking_options(parser)
     add_output_options(parser)
 
@@ -34,10 +35,11 @@ def run(args: argparse.Namespace) -> int:
 
     settings, targets = read_options(args)
     damage = None
-    with Bag(args.bag, args.topic) as bag:
+    with Bag(args.bag, args.topic, args.depth) as bag:
         inputs = [args.bag, *bag.files, args.params, args.calibration, *input_files(args, targets)]
         check_outputs(output_files(args), inputs, args.overwrite)
         pipeline = pipeline_for(settings, targets, segmenter_for(args))
+        pipeline.depth.offered = bool(args.depth)
         pipeline.calibrate(calibration_of(args, bag.topic) or bag.camera_info())
         with Outputs(args, pipeline, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
             messages = (bag.images if args.calibration else bag.messages)(args.start, args.end)
@@ -56,9 +58,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _images(messages: Iterable[tuple[Any, int]], topic: str, pipeline: Pipeline) -> Iterator[tuple[Any, int]]:
-    """Give the images, and hand each camera_info between them to the pipeline."""
+    """Give the images, and hand each camera_info and depth between them to the pipeline."""
+    from ..ros.bag_reader import Depth
+
     for message, time in messages:
-        if hasattr(message, "distortion_model"):
+        if isinstance(message, Depth):
+            pipeline.depth.offer(message.message)
+        elif hasattr(message, "distortion_model"):
             pipeline.calibrate(Lens(message, topic))
         else:
             yield message, time

@@ -14,6 +14,7 @@ import itertools
 import math
 from pathlib import Path
 
+from ..media.depth_folder import DepthFolder
 from ..media.files import check_outputs
 from ..media.video import read_video
 from ..ros.stamps import SECOND
@@ -24,6 +25,8 @@ from .outputs import Outputs, add_output_options, calibration_of, output_files, 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", help="a video file, or a folder of numbered images")
     parser.add_argument("--rate", type=float, metavar="HZ", help="the frame rate; by default the video's own, or 30")
+    text = "aligned depth images, one for each frame: 16-bit in millimetres, or float TIFF in metres"
+    parser.add_argument("--depth", metavar="FOLDER", help=text)
     add_tracking_options(parser)
     add_output_options(parser)
 
@@ -31,7 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings, targets = read_options(args)
     video = read_video(args.video, args.rate)
-    inputs = [args.video, *video.files, args.params, args.calibration, *input_files(args, targets)]
+    depths = DepthFolder(args.depth, video) if args.depth else None
+    inputs = [
+        args.video,
+        *video.files,
+        *(depths.files if depths else ()),
+        args.params,
+        args.calibration,
+        *input_files(args, targets),
+    ]
     check_outputs(output_files(args), inputs, args.overwrite)
     pipeline = pipeline_for(settings, targets, segmenter_for(args))
     pipeline.calibrate(calibration_of(args))
@@ -40,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     with Outputs(args, pipeline, Path(args.video).name, lambda: video.rate) as outputs:
         shots = itertools.takewhile(lambda shot: shot.stamp < end, video.shots)
         for frame, shot in enumerate(outputs.watch(shots, total or None)):
-            if shot.stamp >= args.start and (result := pipeline.play(shot)):
+            if shot.stamp >= args.start and (result := pipeline.play(shot, depths.reader(frame) if depths else None)):
                 outputs.write(frame, result, round(shot.stamp * SECOND))
     status = outputs.summarise()
     if video.damage:

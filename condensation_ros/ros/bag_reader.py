@@ -120,7 +120,9 @@ class Bag:
     def _damage(self) -> list[str]:
         return self._faults + [f"{part.name} is cut short or damaged" for part in self._parts if part.damaged]
 
-    def _choose(self, counts: Counter[tuple[str, str]], wanted: str | None, transport: str = "compressed") -> tuple[str, str]:
+    def _choose(
+        self, counts: Counter[tuple[str, str]], wanted: str | None, transport: str = "compressed"
+    ) -> tuple[str, str]:
         images = [key for key in sorted(counts) if key[1] in (IMAGE, COMPRESSED)]
         if wanted is None:
             if len(images) == 1:

@@ -72,7 +72,7 @@ class DepthPairing:
             return decode_depth(message)
 
         depth = self.checked(read, size)
-        self._last = depth and (nanoseconds(message.header.stamp), depth)
+        self._last = (nanoseconds(message.header.stamp), depth) if depth else None
         return depth
 
     def checked(self, read: Callable[[], np.ndarray], size: tuple[int, int]) -> DepthMap | None:

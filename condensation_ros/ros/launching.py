@@ -73,7 +73,9 @@ def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
         # As JSON, text stays text and no list mixes types, which ROS's own parser would refuse.
         content = {"/**": {"ros__parameters": values | {"use_sim_time": _truth(given, "use_sim_time")}}}
         (folder / f"{name}.yaml").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-    return Plan({name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"), _image(given, camera), given["depth"])
+    return Plan(
+        {name: folder / f"{name}.yaml" for name in nodes}, _truth(given, "rviz"), _image(given, camera), given["depth"]
+    )
 
 
 def _image(given: Mapping[str, str], camera: Mapping[str, Any]) -> str:

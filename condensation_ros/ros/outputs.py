@@ -93,7 +93,9 @@ class Outputs:
         locations = self._pipeline.locate(result) if result.depth or wanted & IN_SPACE else []
         ranged = [each for each in locations if each.pose and not each.pose.oriented]
         ranged = [each for each in ranged if each.target_id in roster.tracker.ids]
-        self._poses(header, result, ranged, wanted - {"bearing"} if result.selected == roster.selected else wanted & {"tf"})
+        self._poses(
+            header, result, ranged, wanted - {"bearing"} if result.selected == roster.selected else wanted & {"tf"}
+        )
         self._views(header, result, locations, wanted)
 
     def _poses(self, header: Any, result: Result, locations: Sequence[Location], wanted: set[str]) -> None:
@@ -110,7 +112,9 @@ class Outputs:
         if "tracks" in wanted:
             self._publishers["tracks"].publish(tracks(header, result, locations))
         # Between slower depth images, markers would leap to their nominal distance and back.
-        if "markers" in wanted and (result.depth or not self._pipeline.depth.flowing or not self._pipeline.depth.paired):
+        if "markers" in wanted and (
+            result.depth or not self._pipeline.depth.flowing or not self._pipeline.depth.paired
+        ):
             try:
                 camera = self._pipeline.camera()
             except ValueError:

@@ -89,7 +89,7 @@ class Depth:
         return float(window.at(self._table, state[None])[0]) / self._usual.value
 
     def settle(self, window: Window, place: Place, sure: bool) -> None:
-        """Follow the range, in every image in which the object shows. It is first learned only if `sure`ly the target."""
+        """Follow the range in each image in which the object shows. Only what is `sure`ly the target starts it."""
         if self.reads(window):
             if surface := self._followed(window, place):
                 self.surface, logs = surface, self._samples.inside

@@ -37,6 +37,7 @@ class Ranger:
 
     def __init__(self) -> None:
         self._surface: Surface | None = None
+        self._size = 0.0  # the log of its range times its scale
 
     def read(self, estimate: Estimate, depth: np.ndarray | DepthMap, camera: Camera) -> Reading:
         """Return what the depth of an estimate's own image says, or raise a ValueError that says why that is nothing.

@@ -80,7 +80,7 @@ class Surface:
         return None if layer is None else cls(*_extent(layer), time)
 
     def expected(self, time: float, hint: float | None = None) -> tuple[float, float]:
-        """Return the depths between which it lies at a time. A `hint` at its middle is taken as far as it can have got."""
+        """Return the depths between which it lies at a time. It goes toward a `hint` as far as it can have got."""
         elapsed = abs(time - self.time)
         middle, reach = self.middle + self.rate * min(elapsed, 2 * MEMORY), SPEED * elapsed
         slack = min(reach, WIDEST)
@@ -105,7 +105,10 @@ class Surface:
         share = min(abs(elapsed) / MEMORY, 1)
         rate = self.rate + share * ((middle - self.middle) / elapsed - self.rate) if elapsed > 0 else self.rate
         # What is hidden for now is still a part of it.
-        front, back = min(front, self.front + share * (front - self.front)), max(back, self.back + share * (back - self.back))
+        front, back = (
+            min(front, self.front + share * (front - self.front)),
+            max(back, self.back + share * (back - self.back)),
+        )
         return Surface(middle, front, back, time, rate)
 
     def holds(self, logs: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def view(shape, corner=(0, 0), binning=1, status=Status.TRACKING):
     flat = resample(shape, 256)
     pixels = cv2.projectPoints(np.pad(flat, ((0, 0), (0, 1))), TURN, POSITION, MATRIX, DISTORTION)[0][:, 0]
     outline = (pixels - corner + 0.5) / binning - 0.5
-    return SimpleNamespace(outline=outline, template=500 * flat, status=status, stamp=0.0)
+    return SimpleNamespace(outline=outline, template=500 * flat, status=status, stamp=0.0, edges=None)
 
 
 @pytest.mark.parametrize(("binning", "roi"), [(1, (0, 0, 0, 0)), (2, (0, 0, 0, 0)), (2, (200, 100, 400, 300))])
@@ -54,4 +54,4 @@ def test_there_is_no_pose_for_an_unseen_target_another_shape_or_no_calibration()
 @pytest.mark.slow
 @pytest.mark.parametrize(("shape", "seed"), [("arrow", 0), ("rectangle", 1)])
 def test_a_rendered_approach_gives_range_and_bearing(shape, seed):
-    assert (approach(shape, seed, Config(seed=seed)) < [0.02, 0.3]).all(axis=1).mean() >= 0.95
+    assert (approach(shape, seed, Config(seed=seed))[:, :2] < [0.02, 0.3]).all(axis=1).mean() >= 0.95

@@ -95,7 +95,7 @@ class Region:
     @property
     def pixels(self) -> tuple[np.ndarray, np.ndarray] | None:
         """If the last outline was traced: each pixel's belonging in a patch, and the matrix from that to the image."""
-        return self._last and (self._last.belonging, self._last.patch.frame)
+        return (self._last.belonging, self._last.patch.frame) if self._last else None
 
     def settle(self, place: Place) -> None:
         """Keep the traced outline for the next image to start from, if the filter has taken it."""
