@@ -28,7 +28,7 @@ _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
 
 class Scenery:
     def __init__(self, size: tuple[int, int]) -> None:
-        pitch = max(math.sqrt(size[0] * size[1] / PIXELS), 1)
+        self.pitch = pitch = max(math.sqrt(size[0] * size[1] / PIXELS), 1)
         shape = (max(round(size[0] / pitch), 1), max(round(size[1] / pitch), 1))
         pitches = np.divide(size, shape)
         self._grid = grid(shape, pitches)

@@ -14,7 +14,7 @@ import numpy as np
 
 DRIFT, SWITCH = 0.01, 0.8  # A second: the rate at which a mode slips off its object, and more if that is unclear.
 SWAP = 6.0  # A second: the rate at which two modes exchange objects while one hides the other.
-ENTRY = 0.05  # A second: the rate at which a target that was none of them turns out to be one.
+ENTRY = 0.12  # A second: the rate at which a target that was none of them turns out to be one.
 INDEPENDENT = 2.2  # Seconds after which an object's look is fresh evidence.
 SUREST = 6.0  # No look is surer than these log odds.
 CALIBRATION = (2.0, 0.5)  # The odds of being on the target are this times the model's, to this power.

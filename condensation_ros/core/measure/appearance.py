@@ -107,11 +107,11 @@ class Appearance:
         coarse = {model: each for model, each in seen.measurements.items() if model is not self.contour}
         if self.contour.rigid or (likely and self._frames % RETRY == 0):
             fit = self.contour.fit(window, state)
-            if self._partial and self.contour.rigid:
+            if self._partial and self.contour.rigid and (self.contour.proven or not own):
                 fit, jump = self._realigned(window, fit)
                 seen = replace(seen, jump=seen.jump + jump)
             self.contour.review(own and height > 0 and _moved(window, state) < 1)
-            if self.contour.rigid and self.contour.fitted > STEADY + (FITS - STEADY) * self.contour.breadth:
+            if self.contour.rigid and self.contour.fitted > WHOLE + (FITS - WHOLE) * self.contour.trust:
                 exact = replace(seen, measurements={**coarse, self.contour: fit}, proposals=fit.proposals)
                 if not (self.contour.slides and coarse):
                     return exact

@@ -11,6 +11,7 @@ from ..frame import Frame
 from ..shape.place import Place
 
 CONTEXT = 1.05  # Radii round a candidate's centre that are compared.
+SMALLEST, PANNED = 5, 4  # Thumbnail pixels of that, with fewer of which any blob matches; times it that a view moves.
 SAME = 0.85  # Correlation.
 
 
@@ -23,11 +24,14 @@ class Backdrop:
     def shows(self, frame: Frame, place: Place) -> bool:
         """Tell whether what is now at a place was there too, beside the target. The camera may have panned."""
         now = frame.surveyed().grey
-        pitch = frame.size[0] / now.shape[1]
-        half = max(round(CONTEXT * place.radius / pitch), 4)
-        if 2 * half >= min(now.shape) or now.shape != self._grey.shape:
+        pitch = frame.scenery.pitch
+        half = round(CONTEXT * place.radius / pitch)
+        if not SMALLEST <= half < min(now.shape) / 2 or now.shape != self._grey.shape:
             return False
-        patch = cv2.getRectSubPix(now, (2 * half + 1,) * 2, tuple((place.state[:2] / pitch).clip(0, 1e4).tolist()))
+        centre = tuple((place.state[:2] / pitch).clip(0, 1e4).tolist())
+        patch = cv2.getRectSubPix(now, (2 * half + 1,) * 2, centre)
         padded = cv2.copyMakeBorder(self._grey, *[half] * 4, cv2.BORDER_REPLICATE)
-        _, best, _, at = cv2.minMaxLoc(cv2.matchTemplate(padded, patch, cv2.TM_CCOEFF_NORMED))
+        matches = cv2.matchTemplate(padded, patch, cv2.TM_CCOEFF_NORMED)
+        near = cv2.circle(np.zeros(matches.shape, np.uint8), tuple(map(round, centre)), PANNED * half, 1, cv2.FILLED)
+        _, best, _, at = cv2.minMaxLoc(matches, near)
         return best > SAME and math.dist(pitch * np.array(at), self._place.state[:2]) > self._place.radius

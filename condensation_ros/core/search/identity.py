@@ -32,6 +32,7 @@ STILL, USUALLY_STILL = (
     0.4,
 )  # For being the background all over; the share of that, beyond the usual, that is free.
 ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the taught view; with less than this.
+RESOLVED = 3.5  # Radius in the background's pixels. A smaller object hardly changes them.
 SAME_KIND = 0.62  # Any two objects of one kind have patterns this alike, so more says nothing.
 SAME_COLOURS = 0.96  # Any two objects of one paint are this alike, so more says nothing.
 RIVALS, CROWD = (
@@ -85,6 +86,7 @@ class Identity:
         counts = np.bincount(bins, weights, BANDS * LEVELS**3).astype(np.float32).reshape(BANDS, LEVELS, -1)
         colours = np.sqrt(_SPREAD @ (counts / (counts.sum(axis=(1, 2), keepdims=True) + 1e-6)) @ _CHROMA_SPREAD)
         still = float(np.average(window.frame.surveyed().change(places)[0] < ALIKE, weights=weights))
+        still *= min(window.shape.size(state) / (RESOLVED * window.frame.scenery.pitch), 1)
         return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still)
 
     def likeness(self, look: Look, own: bool = False) -> float:

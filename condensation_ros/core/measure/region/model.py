@@ -16,7 +16,7 @@ from ...filter.particles import Proposal
 from ...frame import Frame
 from ...picture import mapped
 from ...scenery import UNKNOWN
-from ...shape.geometry import as_complex, as_xy
+from ...shape.geometry import area, as_complex, as_xy
 from ...shape.place import Place
 from ..model import Measurement, Usual
 from ..window import CELLS, Window
@@ -34,6 +34,7 @@ ANCHOR = 0.3  # The taught colours' lasting share.
 RARE = (1e-4, 2e-3)  # Share of the pixels under which a colour says little; and a change from the background.
 SHADOWED = 0.8  # The most log odds that a change gives a traced pixel: the object's shadow changes too.
 TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one's body.
+FRAGMENT = 0.25  # Of the body's area. Less is a piece of an object that is too faint to trace.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
 ERROR = 0.3  # Radii by which its centre errs.
@@ -84,6 +85,8 @@ class Region:
 
         self._traced = before.followed(frame, place, odds)
         outline = self._traced.outline
+        if area(outline) < FRAGMENT * area(as_xy(place.outline)):
+            return replace(self._located, error=ERROR)
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
         errors = np.multiply(POSE_ERRORS, (place.radius, 1, 1))[[0, 0, 1, 2]]
         precision = np.pad((self._usual.value / errors) ** 2 * (1, 1, sureness, 1), (0, len(state) - 4))
