@@ -1,5 +1,6 @@
 """The tracker: NumPy and OpenCV only; no ROS, no files, no clock."""
 
+from .backbone import Backbone
 from .config import Config
 from .estimate import Estimate, Mode
 from .picture import Picture
@@ -12,6 +13,7 @@ from .teaching.segmenting import Segmenter
 from .tracker import Tracker
 
 __all__ = [
+    "Backbone",
     "Candidate",
     "Config",
     "Estimate",

@@ -10,6 +10,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from .backbone import Backbone
 from .depth_map import depth_of
 from .picture import Picture, grid
 from .scenery import Scenery
@@ -25,9 +26,15 @@ class Frame:
     """A Picture, `interval` seconds after the frame `before`; or on its own, but with the `gains` of another."""
 
     def __init__(
-        self, picture: Picture, before: Frame | None = None, interval: float = 0.0, gains: Frame | None = None
+        self,
+        picture: Picture,
+        before: Frame | None = None,
+        interval: float = 0.0,
+        gains: Frame | None = None,
+        backbone: Backbone | None = None,
     ) -> None:
         self.picture, self.size = picture, picture.size
+        self.backbone: Backbone | None = before.backbone if before else backbone
         self._levels = picture.sample(_metered(self.size)).reshape(-1, 3)
         self._log_gains: np.ndarray = gains._log_gains if gains else np.zeros(3)
         if before:

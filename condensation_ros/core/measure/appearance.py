@@ -18,6 +18,7 @@ from ..shape.place import Place
 from .alignment import aligned
 from .contour.model import Contour
 from .depth import Depth
+from .learned.model import Learned
 from .model import Measurement, Model
 from .observation import Observation
 from .region.model import Region
@@ -47,6 +48,9 @@ class Appearance:
         self.region = Region(window) if window.shape.space.closed and "colour" in cues else None
         self.contour = Contour(window, config, indispensable=not (self.template and self.region))
         self.depth = Depth(window)
+        self.learned = None
+        if self.region and window.frame.backbone:
+            self.learned = self.region.learned = Learned(window, config)
         self.sighting = self._taught = self._sighted(window, window.state)
         self.level = 1.0  # the newest evidence, as a share of the usual
         self._steady, self._frames, self._realignments = False, 0, 0
@@ -58,11 +62,14 @@ class Appearance:
         fork = copy.copy(self)
         fork.contour, fork.template = copy.copy(self.contour), copy.copy(self.template)
         fork.region, fork.depth = self.region and self.region.fork(), copy.copy(self.depth)
+        fork.learned = self.learned and self.learned.fork()
         fork._steady, fork._since = False, {**self._since, "realignment": LESSON}
         return fork
 
     def wait(self, interval: float) -> None:
         self._since = {name: seconds + interval for name, seconds in self._since.items()}
+        if self.region:  # The network is dear, and can add nothing to a contour that is trusted.
+            self.region.learned = None if self.contour.trusted else self.learned
 
     def glance(self, window: Window) -> Observation | None:
         """Read the normals of the predicted outline alone, if that is enough, or if all else would mislead."""
@@ -167,7 +174,9 @@ class Appearance:
     def _models(self) -> list[Model]:
         """Those that are asked where the object is, coarse to fine."""
         depth, contour = self.depth if self._deep else None, self.contour if self.contour.trusted else None
-        return [each for each in (self.template, depth, self.region, contour) if each]
+        return [
+            each for each in (self.template, depth, self.region, self.region and self.region.learned, contour) if each
+        ]
 
     @property
     def _partial(self) -> bool:

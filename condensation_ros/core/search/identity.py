@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from ..filter.modes import SUREST
+from ..measure.learned import kind
 from ..measure.region.model import Region
 from ..measure.window import CELLS, Window
 from ..picture import mapped
@@ -55,6 +56,7 @@ class Look:
     pattern: np.ndarray  # a unit vector of the body's features
     colours: np.ndarray  # likewise, of its bands' colours
     still: float  # the share of the body that is just as the background was
+    kind: np.ndarray | None = None  # a network's description, if one had a say
 
 
 class Identity:
@@ -87,7 +89,10 @@ class Identity:
         colours = np.sqrt(_SPREAD @ (counts / (counts.sum(axis=(1, 2), keepdims=True) + 1e-6)) @ _CHROMA_SPREAD)
         still = float(np.average(window.frame.surveyed().change(places)[0] < ALIKE, weights=weights))
         still *= min(window.shape.size(state) / (RESOLVED * window.frame.scenery.pitch), 1)
-        return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still)
+        described = None
+        if region and region.learned:
+            described = kind.described(region.learned.read(window, state, places[0]), self._bands, self._depths)
+        return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still, described)
 
     def likeness(self, look: Look, own: bool = False) -> float:
         """Return the log-likelihood ratio for a look's being the target's. `own` is for one followed all along."""
@@ -96,6 +101,7 @@ class Identity:
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
         odds *= 1 if odds > 0 or not own else ALONE + (1 - ALONE) * self.rivalry
         odds += ESTRANGED * np.prod(np.maximum(1 - taught / KINDRED, 0))
+        odds = kind.revised(odds, look.kind, self._views[0].kind, [each.kind for each in self._others])
         return min(max(float(odds), -SUREST), SUREST)
 
     def background(self, look: Look) -> float:

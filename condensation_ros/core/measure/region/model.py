@@ -18,6 +18,7 @@ from ...picture import mapped
 from ...scenery import UNKNOWN
 from ...shape.geometry import area, as_complex, as_xy
 from ...shape.place import Place
+from ..learned.model import Learned
 from ..model import Measurement, Usual
 from ..window import CELLS, Window
 from .segmentation import Patch, Segmentation
@@ -44,6 +45,7 @@ _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).asty
 
 class Region:
     guide: Callable[[Window, Place, np.ndarray], np.ndarray] | None = None  # Further log odds for pixels at places.
+    learned: Learned | None = None  # A network, while it has a say.
 
     def __init__(self, window: Window) -> None:
         place = Place(window.shape, window.state)
@@ -83,7 +85,7 @@ class Region:
                 votes[cv2.dilate(theirs.view(np.uint8), None) > 0] = TAKEN
             return votes + self.guide(window, place, patch.places) if self.guide else votes
 
-        self._traced = before.followed(frame, place, odds)
+        self._traced = before.followed(frame, place, odds, self.learned.votes if self.learned else None)
         outline = self._traced.outline
         if area(outline) < FRAGMENT * area(as_xy(place.outline)):
             return replace(self._located, error=ERROR)

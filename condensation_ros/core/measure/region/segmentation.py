@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,16 +21,33 @@ from .votes import local_votes, motion_votes, palette_bins
 
 PIXELS = 9000  # In a patch. With fewer, limbs are lost.
 MARGIN = 0.4  # Round the outline, as a share of its half-extent.
-# What each vote counts for, in log odds. They were chosen on DAVIS 2016's training clips.
-CARRIED = 1.5  # The region that the flow brings.
-DEPTH, DEEPEST = 0.3, 4.0  # Each pixel of depth in it or distance from it.
-COLOUR, LOCAL, MOTION = 0.8, 1.0, 1.0
-HABIT, HABIT_RATE = 0.5, 0.05  # Where the region has usually been.
-TAUGHT = 0.7  # The taught outline, in this pose.
-BIAS = 0.15  # Smoothing eats thin parts; this gives them back.
-AREA = 3.0  # For each factor of e that the region is short of its expected area.
+DEEPEST = 4.0  # Pixels within the carried region, beyond which depth says no more.
+HABIT_RATE = 0.05  # In a frame.
+TELLING = (0.4, 1.2)  # How much higher a network votes in the region than outside it: of no use; of full use.
+CENTRING = 1.0  # Of its lean toward one side, as when the light or the background has changed, this much is taken off.
 EDGE = 100.0  # Squared grey levels: smoothing stops at edges with more variance than this.
 REACH = 21  # Pixels. Parts that an occluder cuts off are remembered within a square this wide.
+
+
+class Weights(NamedTuple):
+    """What each vote counts for, in log odds. They were chosen on DAVIS 2016's training clips."""
+
+    carried: float  # the region that the flow brings
+    depth: float  # each pixel of depth in it or distance from it
+    colour: float
+    local: float
+    motion: float
+    habit: float  # where the region has usually been
+    taught: float  # the taught outline, in this pose
+    area: float  # for each factor of e that the region is short of its expected area
+    bias: float  # Smoothing eats thin parts; this gives them back.
+    learned: float = 0.0  # a network's
+
+
+PLAIN = Weights(carried=1.5, depth=0.3, colour=0.8, local=1.0, motion=1.0, habit=0.5, taught=0.7, area=3.0, bias=0.15)
+AIDED = Weights(
+    carried=0.5, depth=0, colour=0.75, local=0.3, motion=0.35, habit=0, taught=0, area=2.0, bias=0, learned=2.6
+)
 
 
 class Patch:
@@ -54,6 +72,9 @@ class Patch:
         return filled(mapped(self.inverse, outline), self.grey.shape)
 
 
+Voter = Callable[[Patch], np.ndarray]  # It gives each pixel a vote, which is positive for the object.
+
+
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     patch: Patch
@@ -69,12 +90,15 @@ class Segmentation:
         inside = patch.filled(outline)
         return cls(patch, outline, frame, inside, inside)
 
-    def followed(self, picture: Picture, place: Place, odds: Callable[[Patch], np.ndarray]) -> Segmentation:
-        """Return the region in a new image, in which the body has a place. `odds` gives each pixel's own vote."""
+    def followed(self, picture: Picture, place: Place, odds: Voter, learned: Voter | None = None) -> Segmentation:
+        """Return the region in a new image, in which the body has a place.
+
+        `odds` gives each pixel's own vote, and `learned` that of a network.
+        """
         taught, frame = as_xy(place.outline), place.shape.frame(place.state)
         motion = frame @ np.linalg.inv(self.frame)
         moved = mapped(motion, self.outline)
-        patch = Patch(picture, moved)
+        patch = Patch(picture, np.vstack([moved, taught]) if learned else moved)  # A network can win back lost parts.
         back = (self.patch.inverse @ np.linalg.inv(motion) @ patch.frame)[:2]
         unmoved = cv2.transform(patch.grid, back)
         before = lookup(self.patch.grey, unmoved)
@@ -89,15 +113,17 @@ class Segmentation:
         depth = np.minimum(within, DEEPEST) - np.minimum(without, 3 * DEEPEST)
         old_bins = cv2.remap(self.patch.bins, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
         shortfall = np.clip(np.log((area(taught) + 1) / (area(moved) + 1)), -1, 1)
+        weights, advice = _advised(learned(patch), carried, patch.visible) if learned else (PLAIN, 0.0)
         votes = (
-            CARRIED * (2 * carried - 1)
-            + DEPTH * depth
-            + COLOUR * odds(patch)
-            + LOCAL * local_votes(old_bins, patch.bins, carried)
-            + MOTION * motion_votes(before, patch.grey, patch.grid, flow, carried, patch.visible & (depth < -3))
-            + 2 * HABIT * habit
-            + 2 * TAUGHT * cv2.blur(patch.filled(taught), (7, 7))
-            + np.float32(BIAS + AREA * shortfall - HABIT - TAUGHT)
+            weights.carried * (2 * carried - 1)
+            + weights.depth * depth
+            + weights.colour * odds(patch)
+            + weights.local * local_votes(old_bins, patch.bins, carried)
+            + weights.motion * motion_votes(before, patch.grey, patch.grid, flow, carried, patch.visible & (depth < -3))
+            + 2 * weights.habit * habit
+            + 2 * weights.taught * cv2.blur(patch.filled(taught), (7, 7))
+            + advice
+            + np.float32(weights.bias + weights.area * shortfall - weights.habit - weights.taught)
         )
         votes = np.where(patch.visible, _smoothed(votes, patch.grey), 2 * carried - 1.5)
         outline = _traced(votes)
@@ -106,6 +132,14 @@ class Segmentation:
             1 + np.exp(-votes.clip(-20, 20))
         )
         return Segmentation(patch, outline, frame, belonging, habit + HABIT_RATE * (belonging - habit))
+
+
+def _advised(votes: np.ndarray, carried: np.ndarray, visible: np.ndarray) -> tuple[Weights, np.ndarray]:
+    """Return the weights, and a network's log odds. It is heeded as far as it tells the region from the rest."""
+    own, other = ((votes * each).sum() / (each.sum() + 1) for each in (carried * visible, (1 - carried) * visible))
+    trust = float(np.interp(own - other, TELLING, (0, 1)))
+    weights = Weights(*(plain + trust * (aided - plain) for plain, aided in zip(PLAIN, AIDED)))
+    return weights, weights.learned * (votes - CENTRING * (own + other) / 2)
 
 
 def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:

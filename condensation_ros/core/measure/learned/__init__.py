@@ -1,0 +1,1 @@
+"""Measurements on a pretrained network's features. The core is given the network, and imports nothing for it."""
