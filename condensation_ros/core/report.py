@@ -85,7 +85,7 @@ def _seen(hypothesis: Hypothesis, outline: np.ndarray) -> dict[str, Any]:
     """Return what poses and masks need of the newest image."""
     appearance, space, frame = hypothesis.appearance, hypothesis.place.shape.space, hypothesis.frame
     return {
-        "surface": appearance.depth.surface if not frame or appearance.depth.saw(frame) else None,
+        "surface": appearance.depth.surface if frame and appearance.depth.saw(frame) else None,
         "region": appearance.region.pixels if appearance.region and hypothesis.place.traced is not None else None,
         "edges": edges_along(frame.picture, outline, space.closed) if frame and space.flat else None,
     }

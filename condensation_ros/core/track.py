@@ -46,6 +46,7 @@ class Track:
         self._backdrops = deque([Backdrop(frame, place)], maxlen=2)
         self._recent = deque([self._taught], maxlen=2)  # The newest may already have been half hidden.
         first = Hypothesis(place, appearance, self._layout)
+        first.frame = frame
         self.candidates = [Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1)]
         self._search: Search | None = None
         self._last, self._speed = place, 0.0  # as it was last claimed; radii a second

@@ -18,6 +18,7 @@ from ...config import Config
 from ...filter.particles import Proposal
 from ...picture import Picture
 from ...shape.place import Place
+from ..interior import Interior
 from ..model import Measurement, Usual
 from ..window import Window
 from .cues import ContourCues, Reading, at_outline
@@ -53,6 +54,8 @@ class Contour:
         self._cues = ContourCues(config.measure.cues, lines)
         self._note(self._cues.read(lines), np.zeros(config.measure.normals))
         self._usual, self._best = Usual(USUAL[0] * self.evidence, USUAL[1]), 0.0
+        space = window.shape.space
+        self._interior = Interior(window.frame, window.shape, window.state) if space.flat and space.closed else None
         self._plastic = config.shape.deform and not window.shape.space.is_learned and "colour" in config.measure.cues
         tested = self._plastic and config.measure.refine and "profile" in config.measure.cues and not indispensable
         self.rigidity = (PRESUMED if self.evidence > CRISP else 0.01) if tested else math.inf
@@ -122,6 +125,8 @@ class Contour:
         reading = self._cues.read(lines)
         bends = (self._config.shape.deform or window.shape.space.flat) and not window.passing
         fit = refine(reading, window.shape, state, state if free else window.prior.state, spread, bends)
+        if self._interior and bends:
+            fit = self._interior.aligned(window.frame, fit, lines.spacing)
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
         height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
