@@ -6,7 +6,6 @@ The top of a box is one: as a side face comes into view, its strong outer edge w
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -18,9 +17,9 @@ from .contour.fit import Fit
 
 POINTS, RIM = 1500, 4.0  # About as many are compared, none within so many pixels of the outline.
 PLAIN = 8.0  # Grey levels, RMS. With less there is no pattern.
-ALIKE = 0.7  # With less correlation, it is hidden, blurred or too far away to help.
+ALIKE, SURE = 0.7, 0.9  # Correlations: with less it is too hidden, blurred or far to help; with more, it is found.
 NOISE, INDEPENDENT = 3.0, 0.25  # The least error in grey levels; the share of the points that count as independent.
-EDGE_ERROR = 1.5  # Pixels by which each normal's edge is taken to err, against the pattern.
+EDGE_ERROR = 8.0  # Pixels by which each normal's edge is taken to err, as a whole side goes astray at once.
 STEPS, SETTLED, FARTHEST = 10, 0.03, 4.0  # Of Gauss-Newton; pixels, RMS, at which they end, and that they may go.
 _AROUND = np.array([[0], [1], [-1], [1j], [-1j]])
 _GREY = np.full(3, 1 / 3, np.float32)
@@ -37,43 +36,53 @@ class Interior:
         self._points = corner + pitch * (columns - 1 + 1j * (rows - 1))
         self._pattern = np.zeros(1)
         if len(rows) > POINTS / 20:
-            grey = read(picture, _placed(shape, state, self._points)[0][None])[0] @ _GREY
+            grey = read(picture, _placed(shape, np.r_[state, shape.solved[:TILTS]], self._points)[0][None])[0] @ _GREY
             self._pattern = grey - grey.mean()
 
-    def aligned(self, picture: Picture, fit: Fit, spacing: float) -> Fit:
+    def aligned(self, picture: Picture, fit: Fit, shape: Shape, state: np.ndarray, spacing: float) -> Fit:
         """Return a fit to the edges, moved to where the pattern fits too; or as it is, if the pattern does not.
 
-        `spacing` is the pixels between samples on the normals that were read.
+        The fit began at `shape` and `state`, on normals whose samples are `spacing` pixels apart.
         """
-        if self._pattern.std() < PLAIN or not fit.shape.space.affine:
+        if self._pattern.std() < PLAIN or not shape.space.affine:
             return fit
-        shape, state, size = fit.shape, fit.state, len(fit.state)
-        across = shape.jacobian(state, shape.normals(state)[1], True)[: size + TILTS]
-        held, change = across @ across.T / EDGE_ERROR**2, np.zeros(size + TILTS)
+        # The edges may already have led it too far astray to come back.
+        best = self._climbed(picture, fit, np.r_[state, shape.solved[:TILTS]], spacing)
+        if best[0] < SURE:
+            best = max(best, self._climbed(picture, fit, None, spacing), key=lambda each: each[0])
+        return best[1] if best[0] > ALIKE else fit
+
+    def _climbed(self, picture: Picture, fit: Fit, start: np.ndarray | None, spacing: float) -> tuple[float, Fit]:
+        """Take Gauss-Newton steps in the state and the tilt. Return the correlation at their end, and the fit there."""
+        size, edges = len(fit.state), np.r_[fit.state, fit.shape.solved[:TILTS]]
+        across = fit.shape.jacobian(fit.state, fit.shape.normals(fit.state)[1], True)[: len(edges)]
+        held, values = across @ across.T / EDGE_ERROR**2 + 1e-6 * np.eye(len(edges)), edges if start is None else start
+        pattern = self._pattern / self._pattern.std()
         for _ in range(STEPS):
-            places, moves = _placed(shape, state, self._points)
+            places, moves = _placed(fit.shape, values, self._points)
             grey, right, left, below, above = read(picture, places + _AROUND) @ _GREY
             grey = grey - grey.mean()
-            misses = self._pattern * (grey.std() / self._pattern.std()) - grey
+            misses = pattern * grey.std() - grey
             error = max(float(misses.std()), NOISE)
             slopes = (moves.real * (right - left) + moves.imag * (below - above)) / 2
-            weighted = slopes * (INDEPENDENT / error**2 / (1 + (misses / (2 * error)) ** 2))
-            step = np.linalg.solve(weighted @ slopes.T + held + 1e-6 * np.eye(len(held)), weighted @ misses - held @ change)
-            change += step
-            state, solved = state + step[:size], shape.solved.copy()
-            solved[:TILTS] += step[size:]
-            shape = shape.deformed(solved)
+            weighted = slopes * (INDEPENDENT / (error**2 + misses**2 / 4))
+            precision = weighted @ slopes.T
+            step = np.linalg.solve(precision + held, weighted @ misses + held @ (edges - values))
+            values = values + step
             if np.mean((step @ across) ** 2) < SETTLED**2:
                 break
-        shifts = change @ across
-        if grey @ self._pattern <= ALIKE * len(grey) * grey.std() * self._pattern.std() or shifts.std() > FARTHEST:
-            return fit
-        return replace(fit, state=state, shape=shape, offsets=fit.offsets + shifts / spacing)
+        shifts = (values - edges) @ across
+        shape = fit.shape.deformed(np.r_[values[size:], fit.shape.solved[TILTS:]])
+        likeness = float(grey @ pattern / (len(grey) * grey.std() + 1e-9)) * (np.mean(shifts**2) < FARTHEST**2)
+        return likeness, Fit(
+            values[:size], shape, fit.precision + precision[:size, :size], fit.offsets + shifts / spacing
+        )
 
 
-def _placed(shape: Shape, state: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return where points (n,) of the plane are in the image, and how they move (8, n) with the state and the tilt."""
-    depths = np.maximum(1 + (points.real * shape.solved[0] + points.imag * shape.solved[1]) / shape.radius, 0.3)
+def _placed(shape: Shape, values: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where points (n,) of the plane are in the image, and how they move (8, n) with a state and tilt (8,)."""
+    state, tilt = values[:-TILTS], values[-TILTS:]
+    depths = np.maximum(1 + (points.real * tilt[0] + points.imag * tilt[1]) / shape.radius, 0.3)
     body = points / depths
     arms, sheared = shape.in_image(state, body), np.exp(complex(state[3], state[2])) * body.conj()
     tilted, ones = -arms / (depths * shape.radius), np.ones(len(points))

@@ -126,7 +126,7 @@ class Contour:
         bends = (self._config.shape.deform or window.shape.space.flat) and not window.passing
         fit = refine(reading, window.shape, state, state if free else window.prior.state, spread, bends)
         if self._interior and bends:
-            fit = self._interior.aligned(window.frame, fit, lines.spacing)
+            fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
         height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
