@@ -48,6 +48,12 @@ def add_tracking_options(parser: argparse.ArgumentParser) -> None:
     group = add_target_options(parser, "targets, in pixels of the first frame; repeat an option for several")
     text = "a saved target, or a folder of them; it is searched for unless a place is given too"
     group.add_argument("--target", action="append", metavar="FILE", help=text)
+    group = parser.add_argument_group("a reference track that is better than the live one")
+    text = "true outlines in any frames, and absences: a keyframes file, or a folder of masks named by frame number"
+    group.add_argument("--keyframes", action="append", default=[], metavar="PATH", help=text)
+    group.add_argument("--numbered-from", type=int, metavar="N", help="the number in the first frame's mask's name")
+    text = "use later frames too: track backward from each keyframe, resolve doubts, and fill in hidden stretches"
+    group.add_argument("--smooth", action="store_true", help=text)
     group = parser.add_argument_group("settings")
     group.add_argument("--params", metavar="YAML", help="the node's parameter file")
     text = "the camera's calibration, as ROS's calibrator writes it; it replaces a bag's camera_info"
@@ -70,7 +76,7 @@ def read_options(args: argparse.Namespace) -> tuple[Settings, list[TargetSetting
         raise ValueError("--end must come after --start")
     settings = updated(load_settings(args.params, args.node), {} if args.seed is None else {"seed": args.seed})
     targets = given_targets(args, settings.target)
-    if not (targets[0].places or targets[0].file):
+    if not (targets[0].places or targets[0].file or args.keyframes):
         raise ValueError(f"there is no target: give {PLACE_FLAGS}, or --target FILE from `condensation select`")
     return settings, targets
 

@@ -5,6 +5,7 @@ to track; what could be read is tracked and saved.
 
   condensation replay run.mcap --mask first.png --out track.jsonl
   condensation replay run/ --topic /front/image_raw --target dock.json --start 60 --end 90 --render run.mp4
+  condensation replay run/ --target dock.json --keyframes keys.yaml --smooth --out good.jsonl
 """
 
 from __future__ import annotations
@@ -14,11 +15,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..media.files import check_outputs
 from ..ros.calibration import Lens
 from ..ros.pipeline import Pipeline
+from .correcting import Corrector
 from .options import add_tracking_options, input_files, read_options, segmenter_for
-from .outputs import Outputs, add_output_options, calibration_of, output_files, pipeline_for, say
+from .outputs import Outputs, add_output_options, calibration_of, check_files, pipeline_for, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +37,13 @@ def run(args: argparse.Namespace) -> int:
     settings, targets = read_options(args)
     damage = None
     with Bag(args.bag, args.topic, args.depth) as bag:
-        inputs = [args.bag, *bag.files, args.params, args.calibration, *input_files(args, targets)]
-        check_outputs(output_files(args), inputs, args.overwrite)
+        inputs = [args.bag, *bag.files, *input_files(args, targets)]
+        keyframes = check_files(args, inputs)
         pipeline = pipeline_for(settings, targets, segmenter_for(args))
         pipeline.depth.offered = bool(args.depth)
         pipeline.calibrate(calibration_of(args, bag.topic) or bag.camera_info())
-        with Outputs(args, pipeline, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
+        corrector = Corrector(pipeline, keyframes, targets[0])
+        with Outputs(args, pipeline, corrector, f"{Path(args.bag).name} {bag.topic}", bag.rate) as outputs:
             messages = (bag.images if args.calibration else bag.messages)(args.start, args.end)
             images = _images(messages, bag.topic, pipeline)
             total = None if args.start or args.end else bag.count

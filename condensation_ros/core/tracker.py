@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -114,6 +115,22 @@ class Tracker:
         track = self._taught(target, Frame(as_picture(view.image)), checked_outline(view.outline, target.closed))
         track.lose(saved=True)
         return self._keep(track, -math.inf)
+
+    def correct(self, target_id: int, image: Image, outline: np.ndarray, stamp: float) -> None:
+        """Teach a target afresh from an outline that is known to be right. It keeps its id and what was learned.
+
+        Unless its shape was learned, theta and scale are from then on relative to this outline.
+        """
+        picture, target = as_picture(image), self.target(target_id)
+        outline = checked_outline(outline, target.closed, picture.size)
+        target = target if target.shape else replace(target, outline=outline, views=())
+        self._keep(self._start(target, picture, outline, stamp, (), target_id)[0], stamp)
+
+    def blank(self) -> Tracker:
+        """Return a tracker like this one, with no targets."""
+        blank = copy.copy(self)
+        blank._tracks, blank._stamps, blank._next_id, blank._frame, blank._stamp = {}, {}, 0, None, -math.inf
+        return blank
 
     def update(self, image: Image, stamp: float, depth: np.ndarray | None = None) -> list[Estimate]:
         """Follow every target into an image, and return an estimate for each, lost ones too, by rising id.

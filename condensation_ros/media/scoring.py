@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core import Status
 from ..core.shape.extents import extent_of, overlap_of
-from ..core.shape.geometry import outline_error
+from ..core.shape.geometry import outline_error, region_overlap
 from .files import FilePath
 from .images import list_images
 from .masks import read_mask
@@ -81,10 +81,7 @@ class StoredTruth:
             return figures
         figures |= _distances(record, self.stored.outline)
         if self.stored.closed:
-            outlines = [np.clip(outline, -_REACH, _REACH) for outline in (record.outline, self.stored.outline)]
-            corner = np.vstack(outlines).min(axis=0)
-            scale = 255 / max(1, (np.vstack(outlines) - corner).max())
-            figures["overlap"] = _overlap(*(_filled((outline - corner) * scale, (256, 256)) for outline in outlines))
+            figures["overlap"] = region_overlap(record.outline, self.stored.outline, 256)
         if self.others and record.status is Status.TRACKING:
             extent = extent_of(record.outline)
             seen = [self.stored, *(each for each in self.others if each.status is Status.TRACKING)]

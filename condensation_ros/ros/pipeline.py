@@ -85,7 +85,7 @@ class Pipeline:
         self._segmenter = segmenter
         self._reported: dict[str, int] = {}
         first = [request for given in targets or [settings.target] for request in requests(given)]
-        self.roster = Roster(settings, first, self._interpret, self._refuse)
+        self.roster = Roster(settings, first, self.interpret, self._refuse)
         self.depth = DepthPairing(functools.partial(self._throttled, "depth"))
         self._decoder = Decoder()
         self._calibration = Calibration(inform)
@@ -108,6 +108,11 @@ class Pipeline:
     def period(self) -> float:
         """Seconds between the last two frames, or the nominal period."""
         return (self._clock.interval / SECOND if self._clock else 0) or 1 / self.settings.input.rate
+
+    @property
+    def stamp(self) -> float:
+        """The newest frame's stamp in seconds, as its estimates have it."""
+        return self._clock.stamp if self._clock else 0.0
 
     def configure(self, settings: Settings) -> None:
         self.tracker.configure(settings)
@@ -282,7 +287,7 @@ class Pipeline:
         self.refusal = f"The target was refused: {reason}"
         self._report(self.refusal)
 
-    def _interpret(self, picture: Picture, gesture: Gesture) -> np.ndarray:
+    def interpret(self, picture: Picture, gesture: Gesture) -> np.ndarray:
         best = candidates(picture, gesture, self._segmenter)[0]
         if best.doubt:
             x, y = best.outline.mean(axis=0)

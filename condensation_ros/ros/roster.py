@@ -98,7 +98,7 @@ class Roster:
             if key is None and frames:
                 key = twins.recognised(request.saved, frames[0][0], self.tracker.config, seen)
         if key is None:
-            key = self._start(request, frames, outline)
+            key = self.start(request, frames, outline)
             self._on_trial |= {key} if on_trial else set()
             return key
         if outline is None:
@@ -187,11 +187,11 @@ class Roster:
     def _start_all(self, requests: Sequence[Request], frames: Frames) -> None:
         for request in requests:
             try:
-                self._start(request, frames, request.outline(frames, self._interpret))
+                self.start(request, frames, request.outline(frames, self._interpret))
             except ValueError as error:
                 self._refuse(str(error))
 
-    def _start(self, request: Request, frames: Frames, outline: np.ndarray | None) -> int:
+    def start(self, request: Request, frames: Frames, outline: np.ndarray | None) -> int:
         key = request.start(self.tracker, frames, outline)
         self._enter(key, request, self.tracker.target(key).outline)
         self._settle()

@@ -71,6 +71,15 @@ def filled(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     )
 
 
+def region_overlap(a: np.ndarray, b: np.ndarray, side: int = 128) -> float:
+    """Return the intersection over union of two outlines' regions, drawn on a square of this side."""
+    both = np.vstack([a, b]).clip(-1e4, 1e4)
+    corner = both.min(axis=0)
+    zoom = (side - 1) / max(1, (both - corner).max())
+    first, second = (filled((each.clip(-1e4, 1e4) - corner) * zoom, (side, side)) for each in (a, b))
+    return cv2.countNonZero(cv2.min(first, second)) / max(1, cv2.countNonZero(cv2.max(first, second)))
+
+
 def checked_outline(outline: np.ndarray, closed: bool = True, size: tuple[int, int] | None = None) -> np.ndarray:
     """Return an outline as float64 with no repeated neighbours, or raise a ValueError that says what is wrong."""
     try:

@@ -1,0 +1,1 @@
+"""A better track after the fact, from keyframes and from later frames."""
