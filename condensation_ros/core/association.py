@@ -45,6 +45,7 @@ class Candidate:
     look: Look | None = None  # in this image, if one was taken
     resemblance: float = 0.0  # log odds, by its newest look
     background: float = 0.0  # likewise, by how much of that was there before
+    akin: bool = True  # It could be mixed up with the target.
     age: float = 0.0  # seconds
     unlooked: float = 0.0  # seconds since that look
     plain: float = 0.0  # seconds in plain view
@@ -77,6 +78,7 @@ class Candidate:
             if len(hypothesis.seen.measurements) > 1 or not self.sightings or self.unlooked > GLANCING:
                 self.unlooked = 0.0
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
+                self.akin = identity.akin(self.look)
                 self.resemblance, self.background = (
                     identity.likeness(self.look, self.own),
                     identity.background(self.look),
@@ -144,7 +146,7 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
         if each.likely or (each is candidates[0] and each.hypothesis.shows and each.age > KNOWN):
             return each.hypothesis.hidden < min(max(PATIENCE[1], coast), each.age)
         near = any(math.dist(each.place.state[:2], place.state[:2]) < NEAR * place.radius for place in likely)
-        useful = near and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
+        useful = near and each.akin and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
         return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
 
     return list(filter(wanted, candidates))

@@ -31,6 +31,7 @@ WEIGHT, HIDDEN = 20.0, 0.35  # Log-likelihood for the usual response; the share 
 USUAL = (0.7, 0.3)  # The usual response at first and at least, as shares of that on the very image learned.
 INDEPENDENT, GAIN = 30.0, 1.7  # Of the features, in measuring the form; noisy slopes shorten that step by this much.
 MOST, BLIND = 1.1, -3.0  # No more of the usual response counts; the log-likelihood for none, as a blur may leave.
+PLAIN, FAINT = 9.0, 0.55  # A peak of so many deviations counts as usual, down to this share of that.
 PEAKS, LESSER = 3, 0.4  # Proposed, and the share of the highest that the others must reach.
 _HANN = np.sqrt(np.outer(*[np.hanning(CELLS + 3)[1:-2]] * 2)).astype(np.float32)
 _SQUARES = np.fft.fftfreq(CELLS)[:, None] ** 2 + np.fft.rfftfreq(CELLS) ** 2
@@ -52,7 +53,8 @@ class Template:
 
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
         self._table = table = self._respond(window) / np.float32(self._usual.value)
-        scores = table / np.float32(max(table.max() / MOST, 1))
+        # A faint peak on a blank background says as much as a strong one among clutter.
+        scores = table / np.float32(max(min(max(PLAIN * cv2.meanStdDev(table)[1].item(), FAINT), 1), table.max() / MOST))
         weight = self._weight
 
         def log_likelihood(states: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ STILL, USUALLY_STILL = (
 )  # For being the background all over; the share of that, beyond the usual, that is free.
 ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the taught view; with less than this.
 RESOLVED = 3.5  # Radius in the background's pixels. A smaller object hardly changes them.
+ALIEN = -6.0  # Log odds under which an object is of another kind altogether.
 SAME_KIND = 0.62  # Any two objects of one kind have patterns this alike, so more says nothing.
 SAME_COLOURS = 0.96  # Any two objects of one paint are this alike, so more says nothing.
 RIVALS, CROWD = (
@@ -103,6 +104,10 @@ class Identity:
         odds += ESTRANGED * np.prod(np.maximum(1 - taught / KINDRED, 0))
         odds = kind.revised(odds, look.kind, self._views[0].kind, [each.kind for each in self._others])
         return min(max(float(odds), -SUREST), SUREST)
+
+    def akin(self, look: Look) -> bool:
+        """Tell whether a look is near enough to the target's that the two could be mixed up."""
+        return self._odds(*self._compare(look)[:2]) > ALIEN
 
     def background(self, look: Look) -> float:
         """Return the log-likelihood ratio by how much of a look was there already, while the target was elsewhere."""
