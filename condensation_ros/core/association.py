@@ -19,7 +19,7 @@ INCUMBENT = 1.5  # By which another must outweigh the leader to replace it.
 RECALL = 0.08  # Seconds over which a candidate's likeness to the target is averaged.
 SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
 OWN = 0.5  # The mass of a candidate that may teach what the target is like.
-SHEAR_COST, FREE_SHEAR = 15.0, 0.15  # Log odds for each unit of a found one's change in shear, beyond this much.
+CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of a found one's change in size and shear, beyond this.
 GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
 HID = 0.3  # Likewise of a hidden candidate's mass, as a share of that.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
@@ -89,8 +89,10 @@ class Candidate:
                 self.resemblance + SHAPE_SHARE * trust**2 * (fit - self.resemblance) + self.background * (not self.peer)
             )
             likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
-            if self.known is not None and not self.own:  # A lookalike can be sheared to fit.
-                likeness -= SHEAR_COST * max(math.dist(self.place.state[4:6], self.known[4:6]) - FREE_SHEAR, 0)
+            if self.known is not None and not self.own:  # A lookalike can be scaled and sheared to fit.
+                likeness -= CHANGE_COST * max(
+                    math.dist(self.place.state[3 + self.peer : 6], self.known[3 + self.peer : 6]) - FREE_CHANGE, 0
+                )
             self.sightings += 1
             rate = max(rate, 1 / (self.sightings + 1))
         self.likeness += rate * (likeness - self.likeness)
@@ -108,7 +110,10 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
         elif apart < MERGING and worse.name not in better.others and better in kept and worse in kept:
             senior = worse.age > better.age and worse.hypothesis.merit > better.hypothesis.merit - SENIORITY
             heir, gone = (worse, better) if senior and not better.place.exact else (better, worse)
-            heir.mass, heir.others, heir.peer = heir.mass + gone.mass, heir.others | gone.others, heir.peer or gone.peer
+            # To find an object twice is no more evidence than to find it once.
+            again = min(heir.age, gone.age) == 0 and heir.known is not None and gone.known is not None
+            heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
+            heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
             heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
             kept.remove(gone)
     return kept
@@ -146,7 +151,12 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
         if each.likely or (each is candidates[0] and each.hypothesis.shows and each.age > KNOWN):
             return each.hypothesis.hidden < min(max(PATIENCE[1], coast), each.age)
         near = any(math.dist(each.place.state[:2], place.state[:2]) < NEAR * place.radius for place in likely)
-        useful = near and each.akin and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
+        useful = (
+            near
+            and each.akin
+            and each.background > -RIVAL
+            and not any(place.coincides(each.place) for place in targets)
+        )
         return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
 
     return list(filter(wanted, candidates))

@@ -181,7 +181,7 @@ class Track:
         self.candidates = association.admitted(candidates, hypothesis, away, peer=self._survey > 0)
 
     def _was_beside(self, frame: Frame, place: Place) -> bool:
-        return bool(self._backdrops) and self._backdrops[0].shows(frame, place)
+        return any(each.shows(frame, place) for each in self._backdrops)
 
     def _rescale(self, ratios: np.ndarray) -> None:
         """Take a new image size for the same view, as when a camera's binning changes."""

@@ -54,7 +54,9 @@ class Template:
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
         self._table = table = self._respond(window) / np.float32(self._usual.value)
         # A faint peak on a blank background says as much as a strong one among clutter.
-        scores = table / np.float32(max(min(max(PLAIN * cv2.meanStdDev(table)[1].item(), FAINT), 1), table.max() / MOST))
+        scores = table / np.float32(
+            max(min(max(PLAIN * cv2.meanStdDev(table)[1].item(), FAINT), 1), table.max() / MOST)
+        )
         weight = self._weight
 
         def log_likelihood(states: np.ndarray) -> np.ndarray:
