@@ -59,6 +59,8 @@ def add_tracking_options(parser: argparse.ArgumentParser) -> None:
     text = "the camera's calibration, as ROS's calibrator writes it; it replaces a bag's camera_info"
     group.add_argument("--calibration", "--camera-info", metavar="YAML", help=text)
     group.add_argument("--node", metavar="NAME", help="whose section to read, if the file serves several trackers")
+    text = "measure with a pretrained network too, for people, animals and vehicles; see `condensation models --help`"
+    group.add_argument("--features", action="store_true", help=text)
     group.add_argument("--seed", type=int, metavar="N", help="overrides the file's seed")
     group.add_argument("--start", type=seconds, default=0.0, metavar="SECONDS", help="skip what comes before this")
     group.add_argument("--end", type=seconds, metavar="SECONDS", help="stop before this")
@@ -75,6 +77,7 @@ def read_options(args: argparse.Namespace) -> tuple[Settings, list[TargetSetting
     if args.start >= (math.inf if args.end is None else args.end):
         raise ValueError("--end must come after --start")
     settings = updated(load_settings(args.params, args.node), {} if args.seed is None else {"seed": args.seed})
+    settings = dataclasses.replace(settings, features=settings.features or args.features)
     targets = given_targets(args, settings.target)
     if not (targets[0].places or targets[0].file or args.keyframes):
         raise ValueError(f"there is no target: give {PLACE_FLAGS}, or --target FILE from `condensation select`")

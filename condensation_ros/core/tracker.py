@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .backbone import Backbone
 from .config import Config
 from .depth_map import with_depth
 from .estimate import Estimate
@@ -36,11 +37,13 @@ Image = np.ndarray | Picture
 class Tracker:
     """Follows outlines through images. Pixel centres are at whole numbers; stamps are seconds.
 
-    Bad input raises a ValueError and changes nothing.
+    With `features`, a pretrained network measures too. Bad input raises a ValueError and changes nothing.
     """
 
-    def __init__(self, config: Config | None = None) -> None:
-        self.config = config or Config()
+    def __init__(self, config: Config | None = None, features: Backbone | None = None) -> None:
+        if not (features is None or callable(features)):
+            raise ValueError(f"features must be a network, as load_features() gives, not {type(features).__name__}")
+        self.config, self.features = config or Config(), features
         self._tracks: dict[int, Track] = {}
         self._stamps: dict[int, float] = {}  # Of the image that each track was last in.
         self._next_id = 0
@@ -112,7 +115,8 @@ class Tracker:
         if not target.views:
             raise ValueError("the target holds no appearance, so it cannot be searched for: give a first outline")
         view = target.views[0]
-        track = self._taught(target, Frame(as_picture(view.image)), checked_outline(view.outline, target.closed))
+        frame = Frame(as_picture(view.image), backbone=self.features)
+        track = self._taught(target, frame, checked_outline(view.outline, target.closed))
         track.lose(saved=True)
         return self._keep(track, -math.inf)
 
@@ -144,7 +148,8 @@ class Tracker:
             track: stamp - self._stamps[key] for key, track in self._tracks.items() if stamp > self._stamps[key]
         }
         if intervals:
-            self._frame, self._stamp = Frame(picture, self._frame, min(stamp - self._stamp, LONGEST_STEP)), stamp
+            interval = min(stamp - self._stamp, LONGEST_STEP)
+            self._frame, self._stamp = Frame(picture, self._frame, interval, backbone=self.features), stamp
             _advance(intervals, self._frame)
             self._stamps = dict.fromkeys(self._stamps, stamp)
         return self.estimates()
@@ -184,7 +189,7 @@ class Tracker:
         """Return a new track that has been followed through later images, and the last of those with its stamp."""
         _interval(stamp, stamp)
         shared = self._frame if self._frame and self._frame.picture is picture and not since else None
-        frame = shared or Frame(picture, gains=self._frame)
+        frame = shared or Frame(picture, gains=self._frame, backbone=self.features)
         track = self._taught(target, frame, outline, key)
         for later, at in since:
             interval, stamp = _interval(stamp, at), at

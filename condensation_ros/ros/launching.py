@@ -20,7 +20,7 @@ from ..media.numbers import parse_numbers
 from ..media.scenes import NAMES, make_scene
 from ..media.scenes.teaching import SEARCHED, taught_target
 from ..media.target_file import save_target
-from .settings import NODE_NAME, TRUTHS, Settings, read_parameters
+from .settings import NODE_NAME, TRUTHS, Settings, features_for, read_parameters
 from .targets import requests
 from .topics import base_topic, is_rectified
 
@@ -33,6 +33,7 @@ ARGUMENTS = {
     "video": ("", "Play a video file, a folder of frames, or the camera with this number."),
     "bag": ("", "Play a bag. If it has several image topics, name one with image."),
     "demo": ("false", f"Play a generated scene again and again: true, or one of {', '.join(NAMES)}."),
+    "features": ("", "true, or a features.onnx file: measure with the pretrained network too."),
     "rviz": ("false", "Open RViz on the tracker's outputs."),
     "autostart": ("", "false leaves the tracker to a lifecycle manager. By default it activates itself."),
     "use_sim_time": ("false", "Passed on to the nodes. They work from image stamps, and need no /clock."),
@@ -67,7 +68,11 @@ def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
         tracker = {name: value for name, value in tracker.items() if name not in _PLACES} | place
     if given["autostart"]:
         tracker["autostart"] = _truth(given, "autostart")
-    requests(updated(Settings(), tracker).target)
+    if given["features"]:
+        tracker |= _features(given["features"], tracker.get("features_file", ""))
+    settings = updated(Settings(), tracker)
+    requests(settings.target)
+    features_for(settings)
     nodes = {"tracker_node": tracker} | ({"camera_node": camera | {"wait_for": NODE_NAME}} if camera else {})
     for name, values in nodes.items():
         # As JSON, text stays text and no list mixes types, which ROS's own parser would refuse.
@@ -93,6 +98,12 @@ def _truth(given: Mapping[str, str], name: str) -> bool:
     if given[name].lower() not in TRUTHS:
         raise ValueError(f"{name} must be true or false, not '{given[name]}'")
     return TRUTHS[given[name].lower()]
+
+
+def _features(text: str, file: str) -> dict[str, Any]:
+    """`true` keeps the parameter file's own `file`."""
+    wanted = TRUTHS.get(text.lower())
+    return {"features": wanted is not False, "features_file": {True: file, False: "", None: text}[wanted]}
 
 
 def _camera(given: Mapping[str, str]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ..core.detections import DetectionFeed
 from ..core.pose.camera import Camera
 from ..core.pose.flat import metric_outline
 from . import twins
-from .settings import Settings, TargetSettings
+from .settings import Settings, TargetSettings, features_for
 from .targets import Frames, Interpreter, Request
 
 
@@ -45,6 +45,7 @@ class Roster:
         self._first = first
         self._interpret = interpret
         self._refuse = refuse
+        self._features = features_for(settings)
         self._reset(settings)
 
     @property
@@ -166,7 +167,7 @@ class Roster:
         return metric_outline(entry.face_on, entry.width, camera, entry.closed) if entry.width else entry.metric
 
     def _reset(self, settings: Settings) -> None:
-        self.feed = DetectionFeed(Tracker(settings))
+        self.feed = DetectionFeed(Tracker(settings, self._features))
         self.selected = None
         self._entries: dict[int, _Entry] = {}
         self._unstarted = list(self._first)

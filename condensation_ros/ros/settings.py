@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core import Config
+from ..core import Backbone, Config
 from ..core.detections import DetectionConfig
 from ..core.parameters import Group, Parameter, describe, parameter, updated
+from ..learned import load_features
 from ..media.files import FilePath
 from .parameter_file import LAYOUT, Entry, applies, read_entries
 
@@ -87,6 +88,8 @@ class DetectionSettings(DetectionConfig):
 @dataclass(frozen=True)
 class Settings(Config):
     autostart: bool = parameter(True, "The node activates itself. If false, a lifecycle manager does.", live=False)
+    features: bool = parameter(False, "Measure with the pretrained network too; see learned.md.", live=False)
+    features_file: str = parameter("", "Or use the network in this file.", live=False)
     target: TargetSettings = TargetSettings()
     input: InputSettings = InputSettings()
     output: OutputSettings = OutputSettings()
@@ -101,6 +104,11 @@ GROUPS = {name.partition(".")[0] for name in PARAMETERS if "." in name}
 def load_settings(path: FilePath | None, node: str | None = None) -> Settings:
     """Return the defaults, changed by a ROS 2 parameter file. `node` is the full name whose sections apply."""
     return Settings() if path is None else updated(Settings(), read_parameters(path, node))
+
+
+def features_for(settings: Settings) -> Backbone | None:
+    """Load the network that the settings ask for, if any."""
+    return load_features(settings.features_file) if settings.features or settings.features_file else None
 
 
 def read_parameters(path: FilePath, node: str | None = None) -> dict[str, Any]:

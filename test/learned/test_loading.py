@@ -10,6 +10,7 @@ from recordings import scene
 
 from condensation_ros.cli.main import main
 from condensation_ros.learned import ModelError, load_features, load_segmenter
+from condensation_ros.ros.launching import plan
 
 PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "torch", "transformers")
 
@@ -44,3 +45,19 @@ def test_a_command_does_not_start_without_the_segmenter_that_it_was_told_to_use(
         assert main([command, image, "--segmenter", "--point", "70,70", "--out", str(tmp_path / "out.json")]) == 2
         assert "is missing; run `condensation models get segmenter`" in capsys.readouterr().err
     assert not (tmp_path / "out.json").exists()
+
+
+def test_nothing_starts_without_the_features_that_it_was_told_to_use(tmp_path, capsys):
+    cv2.imwrite(image := str(tmp_path / "0.png"), scene(0))
+    assert main(["track", image, "--features", "--point", "70,70", "--out", str(tmp_path / "out.jsonl")]) == 2
+    assert "pip install onnxruntime" in capsys.readouterr().err and not (tmp_path / "out.jsonl").exists()
+    for value in ("true", "elsewhere.onnx"):
+        with pytest.raises(ModelError, match="onnxruntime"):
+            plan({"features": value})
+
+
+def test_the_launch_argument_overrides_the_parameter_file(tmp_path):
+    (file := tmp_path / "tracker.yaml").write_text("/**:\n  ros__parameters:\n    features_file: elsewhere.onnx\n")
+    with pytest.raises(ModelError):
+        plan({"params_file": str(file)})
+    assert "elsewhere" not in plan({"params_file": str(file), "features": "false"}).nodes["tracker_node"].read_text()

@@ -14,9 +14,10 @@ from recordings import scene, write_bag
 from rig import frames
 
 from condensation_ros.cli.main import main
-from condensation_ros.core import Gesture, candidates, outline_from_box, outline_from_point
+from condensation_ros.core import Config, Gesture, Status, Tracker, candidates, outline_from_box, outline_from_point
+from condensation_ros.core.parameters import updated
 from condensation_ros.core.shape.geometry import outline_error
-from condensation_ros.learned import ModelError, Sam2, load_features, load_segmenter
+from condensation_ros.learned import Features, ModelError, Sam2, load_features, load_segmenter
 from condensation_ros.media.scenes import make_scene
 
 pytestmark = pytest.mark.learned
@@ -133,3 +134,27 @@ def test_the_commands_use_the_segmenter_once(command, source, passes, tmp_path, 
     write_bag(Path("bag"), {"/cam/image": frames(range(3))})
     assert main([command, source, "--segmenter", "--point", "70,70", "--out", "out.json"]) == 0
     assert len(passes) == 1
+
+
+@pytest.mark.parametrize(("command", "source"), [("track", "frames"), ("replay", "bag")])
+def test_the_commands_track_with_the_features(command, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("frames").mkdir()
+    for index in range(3):
+        cv2.imwrite(f"frames/{index}.png", scene(index))
+    write_bag(Path("bag"), {"/cam/image": frames(range(3))})
+    images, run = [], Features.__call__
+    monkeypatch.setattr(Features, "__call__", lambda self, image: images.append(image) or run(self, image))
+    assert main([command, source, "--features", "--point", "70,70", "--out", "out.jsonl"]) == 0
+    assert images and Path("out.jsonl").read_text().count("TRACKING") == 3
+
+
+def test_the_features_follow_a_bending_hand():
+    clip, features, passes = make_scene("hand", 0), load_features(), []
+    config = updated(Config(), {"measure.cues": ["colour", "texture", "profile"]})
+    tracker = Tracker(config, features=lambda image: passes.append(image) or features(image))
+    tracker.add(clip.frame(0), clip.outlines(0)[0])
+    for index in range(1, 60):
+        (estimate,) = tracker.update(clip.frame(index), index / 30)
+    assert len(passes) > 10 and estimate.status is Status.TRACKING
+    assert outline_error(estimate.outline, clip.outlines(59)[0]) < 5

@@ -124,6 +124,7 @@ def test_parameters_apply_live_or_are_refused(rig):
         ("modes:=0", "modes must be a whole number from 1 to 16"),
         ("target.point:=[10, 20.5]", "decimal point"),
         ("target.file:=/no/such.json", "/no/such.json"),
+        ("features_file:=/no/such.onnx", "onnx"),
     ],
 )
 def test_a_bad_setting_ends_the_node_with_its_reason(rig, setting, reason):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +21,7 @@ from .crop import Crop
 from .embedding import Embedding
 from .parts import Parts
 
-WEIGHT = 1.0  # Of its template's log-likelihood.
-FORM = 1
+VOTE = 2.0  # Log odds that the network adds for a pixel, in locating the region: about as much as its colour.
 CHANNELS = 32  # The strongest components, for the template: each costs a Fourier transform.
 
 
@@ -48,12 +47,15 @@ class _View(Window):
 
 
 class Learned:
+    """A template on the network's features. It also gives the region its votes, and the identity its description."""
+
     def __init__(self, window: Window, config: Config) -> None:
         self._embedding = Embedding(Crop.of(window))
         self._view = self._viewed(window, window.state)
         self._template = Template(self._view, config)
         crop, outline = self._view.crop, as_xy(window.shape.outline(window.state))
         self._parts = Parts(self._view.points, crop.filled(outline), crop.on_image)
+        self._window: Window | None = None
 
     def fork(self) -> Learned:
         fork = copy.copy(self)
@@ -61,14 +63,11 @@ class Learned:
         return fork
 
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
-        """A wide window would cost four passes, so it is measured only round the best of the `hints`."""
-        self._view = self._viewed(window, hints[0].mean if hints and window.cells > CELLS else window.state)
-        located = self._template.locate(self._view, ())
-        self._located = replace(located, log_likelihood=lambda states: WEIGHT * located.log_likelihood(states))
-        return self._located
+        self._look(window, hints)
+        return self._template.locate(self._view, ())
 
     def fit(self, window: Window, state: np.ndarray) -> Measurement:
-        return replace(self._located, form=self._template.fit(self._view, state).form if FORM else None)
+        return self._template.fit(self._view, state)
 
     def level(self, window: Window, state: np.ndarray) -> float:
         return self._template.level(self._view, state)
@@ -78,14 +77,25 @@ class Learned:
 
     def votes(self, patch: Patch) -> np.ndarray:
         """Say from -1 to 1 whether each pixel of a patch, in the window last measured, is the object's."""
-        view = self._view
-        return view.crop.laid(self._parts(view.points), patch.frame, patch.size)
+        return self._view.crop.laid(self._votes, patch.frame, patch.size)
+
+    def odds(self, window: Window, hints: Sequence[Proposal]) -> np.ndarray:
+        """Return the log odds that each pixel of a window is the object's."""
+        self._look(window, hints)
+        return VOTE * self._view.crop.laid(self._votes, np.linalg.inv(window.to_pixels), window.pixels.shape[:2])
 
     def read(self, window: Window, state: np.ndarray, places: np.ndarray) -> np.ndarray:
         """Return the features (K, C) at places (K, 2) on an object that is in a state (D,)."""
         near = self._view.frame is window.frame and np.abs(self._view.cell(state) - CELLS // 2).max() < CELLS / 4
         view = self._view if near else self._viewed(window, state)
         return view.points[view.crop.nearest(places)]
+
+    def _look(self, window: Window, hints: Sequence[Proposal]) -> None:
+        """A wide window would cost four passes, so it is read only round the best of the `hints`."""
+        if window is not self._window:
+            state = hints[0].mean if hints and window.cells > CELLS else window.state
+            self._window, self._view = window, self._viewed(window, state)
+            self._votes = self._parts(self._view.points)
 
     def _viewed(self, window: Window, state: np.ndarray) -> _View:
         return _View(window.frame, window.shape, state, window.layout, embedding=self._embedding)

@@ -65,7 +65,8 @@ class Region:
 
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
         self._bins = _bins(window.frame, window.pixels, window.places)
-        self._belonging = 1 / (1 + np.exp(-self._odds(*self._bins)))
+        advice = self.learned.odds(window, hints) if self.learned else 0
+        self._belonging = 1 / (1 + np.exp(-self._odds(*self._bins) - advice))
         cells, hidden = window.pooled(self._belonging) * window.on_image, HIDDEN * self._usual.value
         table = cv2.filter2D(cells, -1, self._kernel, anchor=self._anchor, borderType=cv2.BORDER_REPLICATE)
         table -= (1 - SURROUND_WEIGHT) * cv2.mean(cells)[0]  # What is all alike shows no object.

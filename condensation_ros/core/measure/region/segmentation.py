@@ -23,8 +23,8 @@ PIXELS = 9000  # In a patch. With fewer, limbs are lost.
 MARGIN = 0.4  # Round the outline, as a share of its half-extent.
 DEEPEST = 4.0  # Pixels within the carried region, beyond which depth says no more.
 HABIT_RATE = 0.05  # In a frame.
-TELLING = (0.4, 1.2)  # How much higher a network votes in the region than outside it: of no use; of full use.
-CENTRING = 1.0  # Of its lean toward one side, as when the light or the background has changed, this much is taken off.
+TELLING = 0.6  # A network is heeded fully once it votes this much higher in the region than outside it.
+CENTRING = 0.5  # Of its lean toward one side, as when the light or the background has changed, this much is taken off.
 EDGE = 100.0  # Squared grey levels: smoothing stops at edges with more variance than this.
 REACH = 21  # Pixels. Parts that an occluder cuts off are remembered within a square this wide.
 
@@ -137,7 +137,7 @@ class Segmentation:
 def _advised(votes: np.ndarray, carried: np.ndarray, visible: np.ndarray) -> tuple[Weights, np.ndarray]:
     """Return the weights, and a network's log odds. It is heeded as far as it tells the region from the rest."""
     own, other = ((votes * each).sum() / (each.sum() + 1) for each in (carried * visible, (1 - carried) * visible))
-    trust = float(np.interp(own - other, TELLING, (0, 1)))
+    trust = min(max(float(own - other) / TELLING, 0), 1)
     weights = Weights(*(plain + trust * (aided - plain) for plain, aided in zip(PLAIN, AIDED)))
     return weights, weights.learned * (votes - CENTRING * (own + other) / 2)
 
