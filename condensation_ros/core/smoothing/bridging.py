@@ -14,7 +14,8 @@ from .revision import body_of, placed, radius_of, redrawn
 SUPPORT, MOST = 0.7, 24  # Seconds on either side that tell the course, and the most frames taken from them.
 SWING = np.array([2.0, 2.0, 0.3, 0.1])  # Radii, radians and log size by which a path leaves a straight line,
 SWAY = 1.5  # and the seconds in which it does so.
-NOISE = 0.03  # Of that swing: the least error of a seen frame. Beside an occluder, an outline is partly a guess.
+# Of that swing: the least error of a seen frame. Beside an occluder, angle and size are largely a guess.
+NOISE = np.array([0.03, 0.03, 0.4, 0.6])
 
 Timed = tuple[float, Estimate]
 
@@ -36,7 +37,7 @@ def bridged(before: Sequence[Timed], after: Sequence[Timed], times: Sequence[flo
         across = _kernel(seen, wanted)
         gains = np.linalg.solve(_kernel(seen, seen) + np.diag(noises[:, axis]), across)
         means[:, axis] = np.polyval(line, wanted - start) + (values - np.polyval(line, seen - start)) @ gains
-        variances[:, axis] = swings[axis] ** 2 * (1 + NOISE**2 - (gains * across).sum(axis=0))
+        variances[:, axis] = swings[axis] ** 2 * (1 + NOISE[axis] ** 2 - (gains * across).sum(axis=0))
     means[:, 3] = np.exp(means[:, 3])
     variances[:, 3] *= means[:, 3] ** 2
     velocities = np.gradient(means, wanted, axis=0)

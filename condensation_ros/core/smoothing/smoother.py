@@ -13,7 +13,7 @@ import numpy as np
 from ..estimate import Estimate
 from ..picture import Picture
 from ..shape.geometry import region_overlap
-from ..status import CLAIMED, GLIMPSED, Status
+from ..status import CLAIMED, Status
 from .blending import KeyLook, Span, blended
 from .bridging import Timed, bridged
 from .choosing import LONGEST_GAP, Choice, choose
@@ -22,6 +22,7 @@ from .revision import pose_of, radius_of, redrawn, revised
 
 EXACT = 0.05  # Radii of error in position under which an outline lies on the object's edges.
 PROVED = 0.9  # Overlap with a keyframe or with the other pass, from which an exact outline is left as it is.
+VOUCHED = 0.65  # Confidence from which later frames can settle a doubt. With less, the target is often hidden.
 
 
 class Smoother:
@@ -125,7 +126,7 @@ def _claimed(seen: list[Estimate | None], choices: list[Choice | None]) -> list[
         sure = [at for at, each, _ in run if each.status is Status.TRACKING]
         for at, each, choice in run:
             if each.status is not Status.TRACKING:
-                vouched = sure and sure[0] < at < sure[-1] and each.confidence > GLIMPSED and choice.chance > CLAIMED
+                vouched = sure and sure[0] < at < sure[-1] and each.confidence > VOUCHED and choice.chance > CLAIMED
                 status = Status.TRACKING if vouched else Status.COASTING
                 if vouched or each.status is not Status.LOST or (sure and at < sure[-1]):
                     claimed[at] = replace(each, status=status, confidence=CLAIMED if vouched else each.confidence)
