@@ -1,9 +1,9 @@
 # One target in one image: the strongest mode of its posterior.
 # Positions are pixels of that image: x right, y down, with pixel centres at whole numbers.
 
-uint8 LOST=0           # searching the whole image; the pose and outline below are not to be used
+uint8 LOST=0           # searching the whole image; the placement and outline below are not to be used
 uint8 TRACKING=1       # seen in this image
-uint8 COASTING=2       # unseen; the pose and outline are predicted
+uint8 COASTING=2       # unseen; the placement and outline are predicted
 
 std_msgs/Header header # the image's
 int32 target_id        # from 0; kept through loss and recovery

@@ -121,7 +121,7 @@ def _parse(row: str | dict[str, Any], number: int) -> Record:
 def _record(row: Any) -> Record:
     if not isinstance(row, dict):
         raise ValueError("each line must be one JSON object")
-    if float(row.get("version", VERSION)) > VERSION:
+    if "version" in row and _number(row, "version") > VERSION:
         raise ValueError(f"its format has version {row['version']}, and this release reads up to {VERSION}")
     status = str(row["status"]).strip().upper()
     if status not in Status.__members__:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..measure.region.segmentation import Patch, _like, _smoothed, _traced
+from ..measure.region.segmentation import Patch, guided, respaced, traced
 from ..measure.region.votes import BINS, Votes, local_votes
 from ..picture import Picture, lookup, mapped
 
@@ -17,6 +17,7 @@ OUTLINES, FRESH = 2.1, 2.24  # Depth in the two outlines; and more for one that 
 COLOUR, LOCAL = 0.82, 0.66  # The keyframes' colours: anywhere in them, and near the pixel's place.
 SHAPE, BIAS = -0.53, -0.33  # The local vote leans on a keyframe's shape, which is stale.
 FRESHNESS = 0.15  # Seconds.
+FINE = 20000  # Pixels in a patch. With as few as the live outline has, overlap is 0.01 less.
 DEEPEST = 6.0  # Patch pixels. Deeper in an outline, or further from it, is no surer.
 RARE = 1e-4  # Share of the pixels under which a colour says little.
 
@@ -25,7 +26,7 @@ class KeyLook:
     """The target's pixels in a keyframe, and those round it."""
 
     def __init__(self, picture: Picture, outline: np.ndarray, time: float) -> None:
-        patch = Patch(picture, outline)
+        patch = Patch(picture, outline, FINE)
         self.time, self._bins, self._inside = time, patch.bins, patch.filled(outline)
         self._colours = Votes(BINS, RARE).after(patch.bins, self._inside, patch.visible, 1).odds
         self._centre, self._spread = _moments(self._inside)
@@ -58,7 +59,7 @@ class Span:
 def blended(picture: Picture, outlines: Mapping[int, np.ndarray], span: Span, time: float) -> np.ndarray:
     """Return an outline (M, 2) from the forward one, which has the key 0, the backward one, or both."""
     passes, (first, *_), late = list(outlines), outlines.values(), span.progress(time)
-    patch = Patch(picture, np.vstack(list(outlines.values())))
+    patch = Patch(picture, np.vstack(list(outlines.values())), FINE)
     regions = np.array([patch.filled(each) for each in outlines.values()])
     ages = np.array([time - span.start.time if span.start else np.inf, span.end.time - time])[passes]
     nearness, trust = np.array([1 - late, late])[passes] + 1e-6, 1 / span.drifts(time)[passes]
@@ -66,9 +67,9 @@ def blended(picture: Picture, outlines: Mapping[int, np.ndarray], span: Span, ti
     depths = np.tensordot(weights.astype(np.float32), [_depth(each) for each in regions], 1)
     rough = np.tensordot((nearness / nearness.sum()).astype(np.float32), regions, 1)
     looks = (1 - late) * (span.start or span.end).votes(patch, rough) + late * span.end.votes(patch, rough)
-    votes = _smoothed((depths + looks + BIAS).astype(np.float32), patch.grey)
-    outline = _traced(np.where(patch.visible, votes, depths))
-    return first if outline is None else _like(mapped(patch.frame, outline), first)
+    votes = guided((depths + looks + BIAS).astype(np.float32), patch.grey)
+    outline = traced(np.where(patch.visible, votes, depths))
+    return first if outline is None else respaced(mapped(patch.frame, outline), first)
 
 
 def _depth(region: np.ndarray) -> np.ndarray:

@@ -155,7 +155,9 @@ def _outlined(estimate: Estimate, moment: Moment, choice: Choice, agreement: flo
     if not outlines or (_is_exact(estimate) and proof > PROVED):
         return estimate
     outline = blended(picture, outlines, moment.span, moment.time)
-    return redrawn(estimate, outline, pose_of(outline, estimate.pose[2], estimate.template))
+    pose = pose_of(outline, estimate.pose[2], estimate.template)
+    moved = pose - estimate.pose  # The filter's own outline may yet have been the right one.
+    return redrawn(estimate, outline, pose, covariance=estimate.covariance + np.outer(moved, moved))
 
 
 def _unseen(moment: Moment) -> Estimate | None:

@@ -51,12 +51,12 @@ AIDED = Weights(
 
 
 class Patch:
-    """An upright part of an image round an outline (K, 2), with about PIXELS square pixels."""
+    """An upright part of an image round an outline (K, 2), with about `count` square pixels."""
 
-    def __init__(self, picture: Picture, outline: np.ndarray) -> None:
+    def __init__(self, picture: Picture, outline: np.ndarray, count: int = PIXELS) -> None:
         x, y, width, height = cv2.boundingRect(outline.astype(np.float32))
         extent = np.array([width, height]) / 2 + MARGIN * np.sqrt(width * height) / 2 + 1
-        pitch = max(1.0, 2 * np.sqrt(extent.prod() / PIXELS))
+        pitch = max(1.0, 2 * np.sqrt(extent.prod() / count))
         columns, rows = self.size = tuple(4 * int(np.clip(round(side / pitch / 2), 8, 128)) for side in extent)
         left, top = x + (width - 1 - (columns - 1) * pitch) / 2, y + (height - 1 - (rows - 1) * pitch) / 2
         self.frame = np.array([[pitch, 0, left], [0, pitch, top], [0, 0, 1]])
@@ -125,9 +125,9 @@ class Segmentation:
             + advice
             + np.float32(weights.bias + weights.area * shortfall - weights.habit - weights.taught)
         )
-        votes = np.where(patch.visible, _smoothed(votes, patch.grey), 2 * carried - 1.5)
-        outline = _traced(votes)
-        outline = moved if outline is None else _like(mapped(patch.frame, outline), moved)
+        votes = np.where(patch.visible, guided(votes, patch.grey), 2 * carried - 1.5)
+        outline = traced(votes)
+        outline = moved if outline is None else respaced(mapped(patch.frame, outline), moved)
         belonging = cv2.dilate(patch.filled(outline), np.ones((REACH, REACH), np.uint8)) / (
             1 + np.exp(-votes.clip(-20, 20))
         )
@@ -150,7 +150,7 @@ def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
     return solver.calc(grey, before, None)
 
 
-def _smoothed(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:
+def guided(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:
     """The guided filter of He, Sun and Tang: round each pixel, the votes become linear in the image."""
     guide, box = grey.astype(np.float32), (3, 3)
     mean_guide, mean_votes = cv2.blur(guide, box), cv2.blur(votes, box)
@@ -159,14 +159,14 @@ def _smoothed(votes: np.ndarray, grey: np.ndarray) -> np.ndarray:
     return cv2.blur(slope, box) * guide + cv2.blur(mean_votes - slope * mean_guide, box)
 
 
-def _traced(votes: np.ndarray) -> np.ndarray | None:
+def traced(votes: np.ndarray) -> np.ndarray | None:
     """Return the outline of the largest part with positive votes, unless that is a speck."""
     inside = (cv2.resize(votes, None, fx=2, fy=2) > 0).astype(np.uint8)
     largest = max(cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=area, default=None)
     return (largest[::-1, 0] - 0.5) / 2 if largest is not None and area(largest) > 100 else None
 
 
-def _like(outline: np.ndarray, previous: np.ndarray) -> np.ndarray:
+def respaced(outline: np.ndarray, previous: np.ndarray) -> np.ndarray:
     """Respace an outline so that its points are nearest to those of the previous one."""
     points, others = as_complex(resample(outline, len(previous))), as_complex(previous)
     likeness = np.fft.ifft(np.fft.fft(points) * np.fft.fft(others - others.mean()).conj()).real
