@@ -7,6 +7,7 @@ edges are crisp. An occluder spoils some normals and leaves the rest exact; a bo
 from __future__ import annotations
 
 import cmath
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,6 +37,7 @@ USUAL = (0.85, 0.2)  # The usual evidence at first, as a share of that in the ve
 FADING = 0.8  # It never sinks below this share of its best, or a slow slide would pass.
 LEAST_IN_VIEW = 0.4  # With less of the outline in view, its evidence counts for less.
 ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
+STRAYED, SIMPLER = 0.08, 0.05  # Radii from the taught form at which that is tried again; the evidence that it may lack.
 STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
 SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
 RIGID = 1.19  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
@@ -167,8 +169,18 @@ class Contour:
         def read_far() -> Reading:
             return self._cues.read(self._lines(window, state, LONG_REACH))
 
-        if self._plastic and not self.shape.space.flat:
+        if self._plastic and not self.shape.space.flat and not self._restored(window, state):
             self.shape = reshaped(self.shape, state, self._taught, reading, offsets, pace, read_far)
+
+    def _restored(self, window: Window, state: np.ndarray) -> bool:
+        """Go back to the taught form if that fits as well. An edge that comes from behind the outline draws it off."""
+        if np.abs(self.shape.rest - self._taught.rest).max() < STRAYED * self.shape.radius or self._usual.lessons % 2:
+            return False
+        other = copy.copy(self)
+        other.fit(replace(window, shape=self._taught.deformed(self.shape.solved)), state, free=True)
+        if restored := other.evidence > self.evidence - SIMPLER:
+            self.shape = other.shape
+        return restored
 
     def _lines(self, window: Window, state: np.ndarray, reach: int) -> Lines:
         self._radius = self.shape.size(state)
