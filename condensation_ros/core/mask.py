@@ -14,6 +14,7 @@ from .shape.geometry import filled
 from .status import Status
 
 MOST = 255  # Labels that a byte holds.
+HOLE = 11  # Pixels. A hole in the depth goes with most of what is known in a square this wide.
 
 
 def label_image(estimates: Sequence[Estimate], size: tuple[int, int], depth: DepthMap | None = None) -> np.ndarray:
@@ -39,6 +40,8 @@ def label_image(estimates: Sequence[Estimate], size: tuple[int, int], depth: Dep
             shows = cv2.warpAffine(region[0], to_box, (width, height)) > 0.5
         if depth and estimate.surface:
             logs = depth.logs(warped((width, height), np.column_stack([np.eye(2), low])))
-            shows &= estimate.surface.holds(logs) | np.isnan(logs)
+            own, unknown = estimate.surface.holds(logs), np.isnan(logs)
+            sides = np.where(unknown, 0, 2 * own - 1).astype(np.float32)
+            shows &= own | (unknown & (cv2.boxFilter(sides, -1, (HOLE, HOLE), normalize=False) >= 0))
         labels[low[1] : low[1] + height, low[0] : low[0] + width][shows] = label
     return labels

@@ -61,7 +61,7 @@ class Appearance:
         """Return a copy that goes on to learn for itself."""
         fork = copy.copy(self)
         fork.contour, fork.template = copy.copy(self.contour), copy.copy(self.template)
-        fork.region, fork.depth = self.region and self.region.fork(), copy.copy(self.depth)
+        fork.region, fork.depth = self.region and self.region.fork(), self.depth.fork()
         fork.learned = self.learned and self.learned.fork()
         fork._steady, fork._since = False, {**self._since, "realignment": LESSON}
         return fork
@@ -74,6 +74,7 @@ class Appearance:
     def glance(self, window: Window) -> Observation | None:
         """Read the normals of the predicted outline alone, if that is enough, or if all else would mislead."""
         self._deep = self.depth.reads(window)
+        self.contour.veil = self.depth if self._deep else None
         contour, passing = self.contour, window.passing and self.contour.trusted and self._config.measure.refine
         # A small outline cannot vouch for itself, so the surroundings are looked over for others now and then.
         watchful = contour.trust < 1 and self._since["survey"] >= LESSON

@@ -6,6 +6,7 @@ Its size in metres lasts, so its range says how large it must look.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from ..filter.particles import Proposal
 from ..frame import Frame
+from ..picture import as_pairs
 from ..pose.surface import Samples, Surface
 from ..shape.geometry import as_xy, filled
 from ..shape.place import Place
@@ -22,12 +24,12 @@ from .window import CELLS, Window
 
 WEIGHT, HIDDEN = 40.0, 0.25  # Log-likelihood for a step all round; the share of the usual that is as likely as hidden.
 FAINTEST = 0.1  # A sign on a wall has no step. Less than this is not asked for.
-ABSENT, PRESENT = 80.0, 0.3  # Log-likelihood lost where none of the body has its depth; the share that loses nothing.
+ABSENT, PRESENT = 150.0, 0.3  # Log-likelihood lost where none of the body has its depth; the share that loses nothing.
 SURROUND = 5  # Cells, of which the band round the body is half.
 SIZE_ERROR, SIZE_LEEWAY = 0.05, 0.25  # Log size: how well range tells it; and what turning and bending may change.
 SIZE_RATE, HABIT_RATE = 0.02, 0.1  # In a frame, at which its size in metres and its silhouette are learned.
 OWN, BEHIND, COVERED = 3.0, -8.0, 8.0  # A pixel's log odds: at its depth; behind that; hidden, and within the body.
-CLEAR = 0.1  # With more of the body hidden than this share, the occluder would be learned as its look.
+LIMB = 0.1  # Log depth beyond its own over which those last two take hold: a limb may reach out so far.
 _SQUARE = np.ones((SURROUND, SURROUND), np.uint8)
 
 
@@ -36,8 +38,30 @@ class Depth:
 
     def __init__(self, window: Window) -> None:
         self.surface: Surface | None = None
-        self.covered = False  # Something nearer hid a part of it, where it was last seen.
+        self._whole = window.state
+        self._newest: list[Surface] = []  # The target's last surface. Forks share this.
         self.settle(window, Place(window.shape, window.state), True)
+
+    def fork(self) -> Depth:
+        """A look that was stored long ago is sought at the range at which the target was last seen."""
+        fork = copy.copy(self)
+        fork.surface = self._newest[0] if self.surface and self._newest else self.surface
+        return fork
+
+    @property
+    def covered(self) -> bool:
+        """Whether something nearer hid a part of it, where it was last seen. That would be learned as its look."""
+        return self.surface is not None and self.surface.cover < 0
+
+    def hides(self, window: Window, points: np.ndarray) -> np.ndarray:
+        """Tell which points (H, W), as x + iy, show something nearer than the object."""
+        assert self.surface and window.frame.depth
+        return window.frame.depth.logs(as_pairs(points)) < self.surface.expected(window.frame.time)[0]
+
+    def held(self, state: np.ndarray) -> np.ndarray:
+        """Return a state (D,) with the shape that the object had when it last showed whole, and that size in metres."""
+        assert self.surface
+        return np.r_[state[:3], self._whole[3] - self.surface.middle, self._whole[4:]]
 
     def reads(self, window: Window) -> bool:
         return self.surface is not None and window.frame.depth is not None
@@ -78,7 +102,10 @@ class Depth:
 
         Behind an occluder the outline goes on as the body does, so that its centre stays the object's.
         """
-        own, behind, before = self._sorted(window, places)
+        assert window.frame.depth
+        logs, (low, high) = window.frame.depth.logs(places), self._band
+        own = (logs >= low) & (logs <= high)
+        behind, before = (np.nan_to_num(each / LIMB).clip(0, 1) for each in (logs - high, low - logs))
         body = filled((as_xy(place.outline) - places[0, 0]) / (places[1, 1] - places[0, 0]), own.shape)
         step = min(self._usual.value, 1)
         return (OWN * step * own + BEHIND * behind + COVERED * before * (2 * body - 1)).astype(np.float32)
@@ -92,13 +119,14 @@ class Depth:
         """Follow the range in each image in which the object shows. Only what is `sure`ly the target starts it."""
         if self.reads(window):
             if surface := self._followed(window, place):
-                self.surface, logs = surface, self._samples.inside
-                self.covered = np.count_nonzero(logs < surface.expected(surface.time)[0]) > CLEAR * len(logs)
+                self.surface = surface
+                self._newest[:] = [surface] if sure else self._newest
+                self._whole = self._whole if self.covered else _in_metres(place, surface)
         elif window.frame.depth and sure:
             self.surface = Surface.found(_samples(window, place), window.frame.time)
             if self.surface:
                 self._silhouette, self._habit, self._size = self._lesson(window, place)
-                self._usual = Usual(1, FAINTEST)
+                self._usual, self._whole = Usual(1, FAINTEST), _in_metres(place, self.surface)
                 self.locate(window, ())
                 self._usual = Usual(self.level(window, place.state), FAINTEST)
 
@@ -121,14 +149,18 @@ class Depth:
 
     def _followed(self, window: Window, place: Place) -> Surface | None:
         assert self.surface
-        self._samples = _samples(window, place)
-        return self.surface.followed(self._samples, window.frame.time, self._size - place.state[3])
+        return self.surface.followed(_samples(window, place), window.frame.time, self._size - place.state[3])
 
     def _sorted(self, window: Window, places: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Tell which places (H, W, 2) are at the object's depth, behind it, and before it. Holes are none of these."""
         assert window.frame.depth
         logs, (low, high) = window.frame.depth.logs(places), self._band
         return (logs >= low) & (logs <= high), logs > high, logs < low
+
+
+def _in_metres(place: Place, surface: Surface) -> np.ndarray:
+    """Return the state (D,) that a body would have at a range of one metre."""
+    return place.state + surface.middle * (np.arange(len(place.state)) == 3)
 
 
 def _samples(window: Window, place: Place) -> Samples:

@@ -20,6 +20,7 @@ FEWEST, LEAST_SHARE = 8, 0.1  # Samples that make a surface, and its share of th
 CONTAINED = 0.3  # A surface ends at the outline if it has under this times as much of the surroundings as of the body.
 NOISE = 0.012  # Beyond an object's known extent, for the sensor's noise and the object's turning.
 SPEED, WIDEST = 0.3, 0.15  # A second, beyond its last rate, at which its depth may change; and the most to allow.
+APART, OCCLUSION = 0.08, 2.0  # An occluder this much nearer is no hand on it; seconds for which it stays behind one.
 MEMORY = 0.25  # Seconds over which its rate and its extent are averaged.
 
 
@@ -67,6 +68,7 @@ class Surface:
     back: float
     time: float  # seconds
     rate: float = 0.0  # a second
+    cover: float = 0.0  # from the middle to what hid a part of it, or 0
 
     @classmethod
     def found(cls, samples: Samples, time: float) -> Surface | None:
@@ -83,10 +85,13 @@ class Surface:
         """Return the depths between which it lies at a time. It goes toward a `hint` as far as it can have got."""
         elapsed = abs(time - self.time)
         middle, reach = self.middle + self.rate * min(elapsed, 2 * MEMORY), SPEED * elapsed
-        slack = min(reach, WIDEST)
+        predicted, slack = middle, min(reach, WIDEST)
         if hint is not None:
             middle += min(max(hint - middle, slack - reach), reach - slack)
-        return middle + self.front - NOISE - slack, middle + self.back + NOISE + slack
+        low = middle + self.front - NOISE - slack
+        if self.cover < self.front - APART and elapsed < OCCLUSION:  # What has hidden it is not it.
+            low = max(low, predicted + (self.cover + self.front) / 2)
+        return low, middle + self.back + NOISE + slack
 
     def followed(self, samples: Samples, time: float, hint: float | None = None) -> Surface | None:
         """Return it as it is in later samples, or None if it does not show in them."""
@@ -100,8 +105,11 @@ class Surface:
             return None
         centre = (low + high - self.front - self.back) / 2
         layer = max(layers, key=lambda each: len(each) / (NOISE + abs(each[len(each) // 2] - centre)))
-        middle, front, back = _extent(layer[(layer >= low - NOISE) & (layer <= high + NOISE)])
         elapsed = time - self.time
+        # A body with folds or limbs is several layers.
+        own = [each for each in layers if self.front - NOISE <= each[len(each) // 2] - centre <= self.back + NOISE]
+        layer = np.concatenate(own) if any(each is layer for each in own) else layer
+        middle, front, back = _extent(layer[(layer >= low - NOISE) & (layer <= high + NOISE)])
         share = min(abs(elapsed) / MEMORY, 1)
         rate = self.rate + share * ((middle - self.middle) / elapsed - self.rate) if elapsed > 0 else self.rate
         # What is hidden for now is still a part of it.
@@ -109,7 +117,9 @@ class Surface:
             min(front, self.front + share * (front - self.front)),
             max(back, self.back + share * (back - self.back)),
         )
-        return Surface(middle, front, back, time, rate)
+        nearer = samples.inside[samples.inside < middle + front - NOISE]
+        cover = float(np.median(nearer)) - middle if len(nearer) > LEAST_SHARE * len(samples.inside) else 0.0
+        return Surface(middle, front, back, time, rate, cover)
 
     def holds(self, logs: np.ndarray) -> np.ndarray:
         """Tell which depths, of the image that it was seen in, are its own."""

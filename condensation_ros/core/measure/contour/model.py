@@ -19,6 +19,7 @@ from ...config import Config
 from ...filter.particles import Proposal
 from ...picture import Picture
 from ...shape.place import Place
+from ..depth import Depth
 from ..interior import Interior
 from ..model import Measurement, Usual
 from ..window import Window
@@ -39,6 +40,8 @@ LEAST_IN_VIEW = 0.4  # With less of the outline in view, its evidence counts for
 ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
 STRAYED, SIMPLER = 0.08, 0.05  # Radii from the taught form at which that is tried again; the evidence that it may lack.
 STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
+VEILED = np.array([[-MARGIN], [0]])  # Samples along a normal at which an occluder spoils it.
+HELD = 0.004  # Log size and shear by which a partly hidden body may differ from the whole one.
 SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
 RIGID = 1.19  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
 CRISP, PRESUMED = 0.58, 0.35  # With this evidence in the taught image, so much rigidity is presumed.
@@ -49,6 +52,8 @@ MISPLACED, MISPLACED_COST = 0.3, 0.5  # A normal that scores this much more off 
 
 
 class Contour:
+    veil: Depth | None = None  # It tells what is hidden, in images with depth.
+
     def __init__(self, window: Window, config: Config, indispensable: bool) -> None:
         """It is `indispensable` if the other models could not follow the object without it."""
         self._config, self._taught, self.shape = config, window.shape, window.shape
@@ -124,9 +129,15 @@ class Contour:
         for other in window.passing:
             lines.visible &= ~other.contains(lines.points[0], MARGIN * lines.spacing)
             spread = np.where(np.arange(len(spread)) < 2, 1, STIFF) * window.prior.spread
-        reading = self._cues.read(lines)
         bends = (self._config.shape.deform or window.shape.space.flat) and not window.passing
-        fit = refine(reading, window.shape, state, state if free else window.prior.state, spread, bends)
+        prior = state if free else window.prior.state
+        if self.veil:
+            hidden = self.veil.hides(window, lines.points + lines.normals * lines.spacing * VEILED).any(axis=0)
+            lines.visible &= ~hidden
+            if self.veil.covered and not window.shape.space.flat:  # A part of an outline does not fix its form.
+                prior, spread, bends = self.veil.held(prior), np.r_[spread[:3], np.minimum(spread[3:], HELD)], False
+        reading = self._cues.read(lines)
+        fit = refine(reading, window.shape, state, prior, spread, bends)
         if self._interior and bends:
             fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
         self._note(reading, fit.offsets)
