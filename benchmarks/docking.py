@@ -105,11 +105,11 @@ def errors(position: np.ndarray, rotation: np.ndarray, turn: np.ndarray, truth: 
 
 
 def approach(
-    name: str, seed: int, config: Config, frames: int = FRAMES, true_shape: bool = False, covered: bool = False
+    name: str, seed: int, config: Config, frames: int = FRAMES, true_shape: bool = False, cover: str = ""
 ) -> np.ndarray:
     """Teach by a box, search at 2 m, and drive in. Return each frame's errors (frames, 3), or inf.
 
-    It is given its width, or its `true_shape`. If `covered`, 30% of it is hidden from a sixth of the way on.
+    It is given its width, or its `true_shape`. With a `cover`, "disc" or "board", 30% of it is hidden from a sixth of the way on.
     """
     rng, shape = np.random.default_rng(seed), SHAPES[name] - centroid(1000 * SHAPES[name]) / 1000
     camera = Camera.from_calibration(tuple(MATRIX.ravel()), tuple(DISTORTION), "plumb_bob", SIZE, (0, 0), (0, 0, 0, 0))
@@ -122,8 +122,8 @@ def approach(
     solver, tracker, stamp, misses = PoseSolver(metric), Tracker(config), 0.0, []
     tracker.add_target(replace(target, metric=metric))
     for index, (turn, position) in enumerate(course(seed, frames)):
-        if covered and index == frames // 6:
-            texture = painted(texture, _cover(shape, rng), (90, 80, 70))
+        if cover and index == frames // 6:
+            texture = painted(texture, _cover(cover, shape, rng), (90, 80, 70))
         while True:  # The robot stands until the target is found, or for ten seconds.
             stamp += 1 / 30
             (estimate,) = tracker.update(render(texture, turn, position, rng), stamp)
@@ -136,15 +136,15 @@ def approach(
     return np.array(misses)
 
 
-def aruco_approach(seed: int, frames: int = FRAMES, covered: bool = False) -> np.ndarray:
+def aruco_approach(seed: int, frames: int = FRAMES, cover: str = "") -> np.ndarray:
     """Likewise for OpenCV's ArUco, with sub-pixel corners and IPPE."""
     rng, settings, misses = np.random.default_rng(seed), cv2.aruco.DetectorParameters(), []
     settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     texture, detector = with_marker(wall(rng)), cv2.aruco.ArucoDetector(_codes(), settings)
     square = MARKER / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) - PITCH / 2
     for index, (turn, position) in enumerate(course(seed, frames)):
-        if covered and index == frames // 6:
-            texture = painted(texture, _cover(square, rng), (90, 80, 70))
+        if cover and index == frames // 6:
+            texture = painted(texture, _cover(cover, square, rng), (90, 80, 70))
         found = detector.detectMarkers(render(texture, turn, position, rng))[0]
         misses.append(NO_POSE)
         if found:
@@ -159,26 +159,30 @@ def _codes() -> object:
     return cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_6X6_250)
 
 
-def _cover(shape: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return a board that hides the share COVERED of a shape's area, from a random side."""
+def _cover(kind: str, shape: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a straight-edged board, or a disc on the rim, that hides the share COVERED of a shape's area, from a random side."""
     points, way = rng.uniform(-0.15, 0.15, (20_000, 2)), np.exp(1j * rng.uniform(0, 2 * np.pi))
-    edge = np.quantile((as_complex(points[Path(shape).contains_points(points)]) / way).real, 1 - COVERED)
+    inside = as_complex(points[Path(shape).contains_points(points)])
+    if kind == "disc":
+        centre = inside[(inside / way).real.argmax()]
+        return as_xy(centre + np.quantile(np.abs(inside - centre), COVERED) * np.exp(2j * np.pi * np.arange(40) / 40))
+    edge = np.quantile((inside / way).real, 1 - COVERED)
     return as_xy(way * (edge + np.array([-0.3j, 0.3 - 0.3j, 0.3 + 0.3j, 0.3j])))
 
 
 def main() -> None:
     parser = common_options(__doc__, [*SHAPES, "aruco"])
     parser.add_argument("--width", action="store_true", help="give the target's width, and not its true shape")
-    parser.add_argument("--covered", action="store_true", help="hide 30%% of it, from a sixth of the way on")
+    parser.add_argument("--cover", choices=("disc", "board"), default="", help="hide 30%% of it, from a sixth of the way on")
     args, rows = parser.parse_args(), []
     for name in args.names:
         each = (
-            aruco_approach(seed, covered=args.covered)
+            aruco_approach(seed, cover=args.cover)
             if name == "aruco"
-            else approach(name, seed, config, true_shape=not args.width, covered=args.covered)
+            else approach(name, seed, config, true_shape=not args.width, cover=args.cover)
             for seed, config in runs(args)
         )
-        misses = np.vstack([one[FRAMES // 6 * args.covered :] for one in each])
+        misses = np.vstack([one[FRAMES // 6 * bool(args.cover) :] for one in each])
         good, middle = (misses[:, :2] < [RANGE_ERROR, BEARING_ERROR]).all(axis=1).mean(), np.median(misses, axis=0)
         medians = f"{middle[0]:.3%}, {middle[1]:.3f}°, {middle[2]:.3f}°"
         rows.append([name, f"{good:.1%}", f"{np.isinf(misses[:, 0]).mean():.1%}", medians])

@@ -3,7 +3,10 @@
 import signal
 
 import pytest
+from recordings import true_outline
 from rig import TRACKER, frames
+
+from condensation_ros.media.target_file import load_target
 
 pytestmark = pytest.mark.ros
 
@@ -65,3 +68,16 @@ def test_the_node_starts_with_no_deprecation_warning(rig, monkeypatch):
     rig.until(lambda: "Waiting for images" in process.log)
     # ROS's interface parser imports an old lark, whose warnings are not ours to mend.
     assert [line for line in process.log.splitlines() if "deprecat" in line.lower() and "/lark/" not in line] == []
+
+
+def test_a_target_is_added_with_its_true_outline(rig):
+    from condensation_ros.srv import AddTarget, SaveTarget
+
+    states = rig.listen("states")
+    rig.start({})
+    rig.feed(rig.publisher(), frames([0]), states)
+    outline, metric = true_outline(0).ravel().tolist(), (true_outline(0) / 400).ravel().tolist()
+    assert "not both" in rig.call(AddTarget, "add_target", outline=outline, metric=metric, width=0.2).message
+    assert rig.call(AddTarget, "add_target", outline=outline, metric=metric).success
+    assert rig.call(SaveTarget, "save_target", file=str(rig.folder / "flat.json")).success
+    assert load_target(rig.folder / "flat.json").metric.ravel() == pytest.approx(metric, abs=1e-4)

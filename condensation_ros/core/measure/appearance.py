@@ -119,7 +119,8 @@ class Appearance:
                 fit, jump = self._realigned(window, fit)
                 seen = replace(seen, jump=seen.jump + jump)
             self.contour.review(own and height > 0 and _moved(window, state) < 1)
-            if self.contour.rigid and self.contour.fitted > WHOLE + (FITS - WHOLE) * self.contour.trust:
+            trust = 1 if window.shape.space.flat else self.contour.trust
+            if self.contour.rigid and self.contour.fitted > WHOLE + (FITS - WHOLE) * trust:
                 exact = replace(seen, measurements={**coarse, self.contour: fit}, proposals=fit.proposals)
                 if not (self.contour.slides and coarse):
                     return exact

@@ -39,18 +39,18 @@ class Interior:
             grey = read(picture, _placed(shape, np.r_[state, shape.solved[:TILTS]], self._points)[0][None])[0] @ _GREY
             self._pattern = grey - grey.mean()
 
-    def aligned(self, picture: Picture, fit: Fit, shape: Shape, state: np.ndarray, spacing: float) -> Fit:
-        """Return a fit to the edges, moved to where the pattern fits too; or as it is, if the pattern does not.
+    def aligned(self, picture: Picture, fit: Fit, shape: Shape, state: np.ndarray, spacing: float) -> tuple[float, Fit]:
+        """Return the correlation, and a fit to the edges moved to where the pattern fits too; or 0 and that fit.
 
         The fit began at `shape` and `state`, on normals whose samples are `spacing` pixels apart.
         """
         if self._pattern.std() < PLAIN or not shape.space.affine:
-            return fit
+            return 0.0, fit
         # The edges may already have led it too far astray to come back.
         best = self._climbed(picture, fit, np.r_[state, shape.solved[:TILTS]], spacing)
         if best[0] < SURE:
             best = max(best, self._climbed(picture, fit, None, spacing), key=lambda each: each[0])
-        return best[1] if best[0] > ALIKE else fit
+        return best if best[0] > ALIKE else (0.0, fit)
 
     def _climbed(self, picture: Picture, fit: Fit, start: np.ndarray | None, spacing: float) -> tuple[float, Fit]:
         """Take Gauss-Newton steps in the state and the tilt. Return the correlation at their end, and the fit there."""

@@ -19,10 +19,12 @@ from ..shape.geometry import as_xy
 MAX_STEPS = 10
 SETTLED = 0.02  # Pixels, RMS: a step that moves the curve less than this is the last.
 OUTLIER = 1.0  # Pixels. A point this far off the curve, as at a rounded corner, has half the weight.
-EDGE_OUTLIERS = (1.5, 0.5)  # In its place for edges, round by round.
+EDGE_OUTLIERS = (3.0, 1.5, 0.5)  # In its place for edges, round by round.
+CUTOFF = 2.0  # Times that distance, an edge has no weight at all.
 ON_CURVE = 1.0  # Pixels within which a point supports a pose.
 CORNER = (2.0, 0.5)  # Pixels and radians. An edge so near to such a turn of the curve is left out.
 DAMPING = 0.1  # Keeps still what the curve cannot show, such as a circle's spin.
+EDGE_DAMPING = 2.0  # In its place for edges, of which a whole side may be missing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Fit:
     error: float  # pixels, RMS across the curve, with outliers tempered
     information: np.ndarray  # (6, 6) of position and rotation, from one point with an error of one pixel
     support: int  # points that lie on the curve
+    scatter: float  # pixels: their median distance from it
 
 
 def fit_both(curve: np.ndarray, anchors: np.ndarray, seen: np.ndarray, focal: float) -> list[Fit]:
@@ -89,9 +92,12 @@ def _refine(
         weights = 1 / (1 + (misses / outlier) ** 2) / len(seen)
         if trust is not None:  # An occluder's edge must have no say at all; and blur rounds a corner off.
             turns = np.angle(np.diff(image).take([side - span, side + span], mode="wrap") * (1j * normals.conj()))
-            weights *= weights * len(seen) * trust * (np.abs(turns).max(axis=0) < CORNER[1])
+            near = np.maximum(1 - (misses / (CUTOFF * outlier)) ** 2, 0) ** 2
+            weights = near * trust * (np.abs(turns).max(axis=0) < CORNER[1]) / len(seen)
         information = jacobian * weights @ jacobian.T
-        damping = DAMPING * np.diag([1e-3, 1e-3, 1e-3, 1, 1, 1]) * (1 + 10 * np.mean(misses**2) if trust is None else 1)
+        damping = DAMPING * np.diag([1e-3, 1e-3, 1e-3, 1, 1, 1]) * (1 + 10 * np.mean(misses**2))
+        if trust is not None:
+            damping = EDGE_DAMPING * np.diag([shift[2] ** -2] * 3 + [1] * 3)
         step = np.linalg.solve(information + damping, jacobian @ (weights * misses))
         rotation, shift = cv2.Rodrigues(step[3:])[0] @ rotation, shift + step[:3]
         if step @ information @ step < (SETTLED * outlier) ** 2:
@@ -99,4 +105,5 @@ def _refine(
     left = misses - step @ jacobian
     error = OUTLIER * np.sqrt(np.expm1(np.mean(np.log1p((left / OUTLIER) ** 2))))
     anchors, support = curve[side] + along * (curve[side + 1] - curve[side]), np.abs(left) < ON_CURVE
-    return Fit(rotation, shift, anchors, float(error), information, int(support.sum()))
+    scatter = float(np.median(np.abs(left[support]))) if support.any() else ON_CURVE
+    return Fit(rotation, shift, anchors, float(error), information, int(support.sum()), scatter)

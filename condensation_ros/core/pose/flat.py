@@ -36,7 +36,9 @@ EDGE_BIAS = 0.15  # Pixels by which a whole outline may lie inside or outside th
 TILT_LIMIT = 0.35  # Radians. Near face-on, tilt barely changes the image, but this much would show.
 STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
 MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
-MIN_SUPPORT = 0.4  # Share of the outline on which the true shape must meet an edge.
+MIN_SUPPORT, WHOLE = 0.5, 0.85  # Shares of the outline on which the true shape must meet an edge; and does, if whole.
+LOOSER, SCATTER_RATE = (2.0, 0.03), 0.02  # Times the usual scatter, and pixels more, of another shape; its rate.
+VAGUEST = 0.01  # Share of the range that a part of the outline may leave in doubt.
 RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
 RETRY = 1.0  # Seconds between such matchings while the shape does not fit.
@@ -86,6 +88,7 @@ class PoseSolver:
         self._anchors = np.empty(0, complex)
         self._matched_at = -np.inf
         self._normal: np.ndarray | None = None
+        self._scatter = 0.0  # the usual one
         self._measured: tuple[np.ndarray, float] | None = None
 
     @property
@@ -135,8 +138,20 @@ class PoseSolver:
             close = [each for each in fits if each.error < fits[0].error + RIVAL]
             refined = (onto_edges(each, self._curve, rays, found[:, 2], camera.focal) for each in close)
             if supported := [each for each in refined if each and each.support >= MIN_SUPPORT * len(edges)]:
-                return sorted(supported, key=lambda fit: fit.error)
+                supported.sort(key=lambda fit: fit.error)
+                self._vet(supported[0], supported[0].support / len(edges))
+                return supported
         raise ValueError("too little of the target's true shape lies on the image's edges")
+
+    def _vet(self, fit: Fit, share: float) -> None:
+        """Refuse a fit that may have taken an occluder's edge for a side. It meets edges on this share of the outline."""
+        usual = self._scatter or fit.scatter
+        if fit.scatter > LOOSER[0] * usual + LOOSER[1]:
+            raise ValueError(f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px")
+        self._scatter = usual + SCATTER_RATE * (fit.scatter - usual)
+        spread = np.linalg.inv(fit.information + 1e-9 * np.eye(6))[2, 2] * EDGE_ERROR**2 / INDEPENDENT_POINTS
+        if share < WHOLE and spread > (VAGUEST * fit.position[2]) ** 2:
+            raise ValueError("what shows of its edges does not fix its range")
 
     def _match(self, estimate: Estimate, chosen: np.ndarray, camera: Camera, visible: np.ndarray) -> np.ndarray:
         """Return the place on the true shape of each chosen point. Of equal fits, the one upright as taught wins."""

@@ -61,7 +61,7 @@ class Contour:
         self._cues = ContourCues(config.measure.cues, lines)
         self._note(self._cues.read(lines), np.zeros(config.measure.normals))
         self._usual, self._best = Usual(USUAL[0] * self.evidence, USUAL[1]), 0.0
-        space = window.shape.space
+        space, self._patterned = window.shape.space, 0.0
         self._interior = Interior(window.frame, window.shape, window.state) if space.flat and space.closed else None
         self._plastic = config.shape.deform and not window.shape.space.is_learned and "colour" in config.measure.cues
         tested = self._plastic and config.measure.refine and "profile" in config.measure.cues and not indispensable
@@ -92,8 +92,8 @@ class Contour:
 
     @property
     def fitted(self) -> float:
-        """The last fit's evidence, as a share of the usual."""
-        return self.evidence / self._usual.value * min(self.in_view / LEAST_IN_VIEW, 1)
+        """The last fit's evidence, as a share of the usual; or the share of a flat target's pattern that it explains."""
+        return max(self.evidence / self._usual.value, self._patterned**2) * min(self.in_view / LEAST_IN_VIEW, 1)
 
     @property
     def slides(self) -> bool:
@@ -131,6 +131,7 @@ class Contour:
             spread = np.where(np.arange(len(spread)) < 2, 1, STIFF) * window.prior.spread
         bends = (self._config.shape.deform or window.shape.space.flat) and not window.passing
         prior = state if free else window.prior.state
+        self._patterned = 0.0
         if self.veil:
             hidden = self.veil.hides(window, lines.points + lines.normals * lines.spacing * VEILED).any(axis=0)
             lines.visible &= ~hidden
@@ -139,7 +140,7 @@ class Contour:
         reading = self._cues.read(lines)
         fit = refine(reading, window.shape, state, prior, spread, bends)
         if self._interior and bends:
-            fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
+            self._patterned, fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
         height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
