@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from recordings import scene, write_bag
 from rig import frames
+from star import follow_star, star
 
 from condensation_ros.cli.main import main
-from condensation_ros.core import Config, Gesture, Status, Tracker, candidates, outline_from_box, outline_from_point
-from condensation_ros.core.parameters import updated
+from condensation_ros.core import Gesture, Status, candidates, outline_from_box, outline_from_point
 from condensation_ros.core.shape.geometry import outline_error
 from condensation_ros.learned import Features, ModelError, Sam2, load_features, load_segmenter
 from condensation_ros.media.scenes import make_scene
@@ -149,12 +149,6 @@ def test_the_commands_track_with_the_features(command, source, tmp_path, monkeyp
     assert images and Path("out.jsonl").read_text().count("TRACKING") == 3
 
 
-def test_the_features_follow_a_bending_hand():
-    clip, features, passes = make_scene("hand", 0), load_features(), []
-    config = updated(Config(), {"measure.cues": ["colour", "texture", "profile"]})
-    tracker = Tracker(config, features=lambda image: passes.append(image) or features(image))
-    tracker.add(clip.frame(0), clip.outlines(0)[0])
-    for index in range(1, 60):
-        (estimate,) = tracker.update(clip.frame(index), index / 30)
-    assert len(passes) > 10 and estimate.status is Status.TRACKING
-    assert outline_error(estimate.outline, clip.outlines(59)[0]) < 5
+def test_the_features_outline_an_object_by_its_texture():
+    last = follow_star(load_features())[-1]
+    assert last.status is Status.TRACKING and outline_error(last.outline, star(30)[1]) < 4
