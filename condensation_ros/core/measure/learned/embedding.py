@@ -6,7 +6,7 @@ import numpy as np
 
 from .crop import Crop
 
-COMPONENTS = 48  # Principal ones. All the channels do no better, and cost three times as much.
+COMPONENTS = 48  # Principal ones. All the channels do hardly better, and cost three times as much.
 QUIET = 0.1  # Of the channels' mean spread. One that hardly varied round the target is not magnified beyond this.
 
 
@@ -15,10 +15,9 @@ class Embedding:
 
     def __init__(self, crop: Crop) -> None:
         self._mean, spread = crop.features.mean(axis=0), crop.features.std(axis=0)
-        self._scale = 1 / (spread + QUIET * spread.mean() + np.float32(1e-3))
-        self._scale *= crop.emphasis
-        points = _unit((crop.features - self._mean) * self._scale, crop.on_image)
-        self._axes = self._scale[:, None] * np.linalg.eigh(points.T @ points)[1][:, -COMPONENTS:]
+        scale = crop.emphasis / (spread + QUIET * spread.mean() + np.float32(1e-3))
+        points = _unit((crop.features - self._mean) * scale, crop.on_image)
+        self._axes = scale[:, None] * np.linalg.eigh(points.T @ points)[1][:, -COMPONENTS:]
 
     def __call__(self, crop: Crop) -> np.ndarray:
         """Return a unit vector for each of a crop's points (P, C); 0 for those off the image."""

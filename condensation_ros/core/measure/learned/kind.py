@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-# Fitted on labelled walkers and boxes.
+# Rounded from a fit on labelled walkers and boxes.
 WEIGHT, UNRELATED = 7.0, 0.35  # Log odds for a likeness of 1 more; the likeness that says nothing.
 VOUCHED = 2.0  # It lifts no look above these log odds, as a stranger of the same kind is just as like.
 
