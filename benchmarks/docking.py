@@ -173,7 +173,9 @@ def _cover(kind: str, shape: np.ndarray, rng: np.random.Generator) -> np.ndarray
 def main() -> None:
     parser = common_options(__doc__, [*SHAPES, "aruco"])
     parser.add_argument("--width", action="store_true", help="give the target's width, and not its true shape")
-    parser.add_argument("--cover", choices=("disc", "board"), default="", help="hide 30%% of it, from a sixth of the way on")
+    parser.add_argument(
+        "--cover", choices=("disc", "board"), default="", help="hide 30%% of it, from a sixth of the way on"
+    )
     args, rows = parser.parse_args(), []
     for name in args.names:
         each = (

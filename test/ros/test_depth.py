@@ -68,9 +68,11 @@ def test_replay_pairs_depth_that_was_recorded_late(tmp_path):
     topics = {"/cam/image": frames(range(6)), "/cam/camera_info": [camera_info()] * 6}
     write_bag(tmp_path / "bag", topics | {"/cam/depth/compressedDepth": depths(range(-1, 5), "16UC1 png")})
     out = tmp_path / "track.jsonl"
-    assert main(["replay", str(tmp_path / "bag"), "--depth", "/cam/depth", "--outline", OUTLINE, "--out", str(out)]) == 0
-    poses = [json.loads(line).get("position") for line in out.read_text().splitlines()]
-    assert [each and each[2] for each in poses] == [pytest.approx(RANGE)] * 5 + [None]
+    assert (
+        main(["replay", str(tmp_path / "bag"), "--depth", "/cam/depth", "--outline", OUTLINE, "--out", str(out)]) == 0
+    )
+    poses = [json.loads(line).get("position_z") for line in out.read_text().splitlines()]
+    assert poses == [pytest.approx(RANGE)] * 5 + [None]
 
 
 def test_track_takes_one_depth_image_for_each_frame(tmp_path, capsys):

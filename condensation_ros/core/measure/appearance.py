@@ -14,6 +14,7 @@ import numpy as np
 
 from ..config import Config
 from ..filter.particles import Proposal
+from ..shape.geometry import area, as_xy
 from ..shape.place import Place
 from .alignment import aligned
 from .contour.model import Contour
@@ -35,6 +36,7 @@ RETRY = 6  # Frames between two tries of a contour that is not trusted.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
 TURNED = 3.0  # and one that is turned as the region suggests, which must win by this much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
+SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.45  # Seconds between two lessons for the contour; for the models that it leaves idle,
 BUSY_LESSON = 0.05  # and for those that are at work.
 FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
@@ -219,6 +221,8 @@ class Appearance:
             again = other.fit(replace(window, shape=place.shape), place.state, free=True)
             place = Place(other.shape, again.proposals[0].mean)
         if other.evidence * other.in_view < self.contour.evidence * self.contour.in_view + BETTER:
+            return fit, 0.0
+        if window.shape.space.flat and area(as_xy(place.outline)) < SHRUNK * area(as_xy(window.shape.outline(start))):
             return fit, 0.0
         self.contour = other
         return again, place.state - start

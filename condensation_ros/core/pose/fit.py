@@ -34,7 +34,7 @@ class Fit:
     anchors: np.ndarray  # (M,) the place on the plane's curve of each seen point
     error: float  # pixels, RMS across the curve, with outliers tempered
     information: np.ndarray  # (6, 6) of position and rotation, from one point with an error of one pixel
-    support: int  # points that lie on the curve
+    support: np.ndarray  # (n,) for each point that lies on the curve, which of its sides that is
     scatter: float  # pixels: their median distance from it
 
 
@@ -106,4 +106,4 @@ def _refine(
     error = OUTLIER * np.sqrt(np.expm1(np.mean(np.log1p((left / OUTLIER) ** 2))))
     anchors, support = curve[side] + along * (curve[side + 1] - curve[side]), np.abs(left) < ON_CURVE
     scatter = float(np.median(np.abs(left[support]))) if support.any() else ON_CURVE
-    return Fit(rotation, shift, anchors, float(error), information, int(support.sum()), scatter)
+    return Fit(rotation, shift, anchors, float(error), information, side[support], scatter)

@@ -36,9 +36,9 @@ EDGE_BIAS = 0.15  # Pixels by which a whole outline may lie inside or outside th
 TILT_LIMIT = 0.35  # Radians. Near face-on, tilt barely changes the image, but this much would show.
 STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
 MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
-MIN_SUPPORT, WHOLE = 0.5, 0.85  # Shares of the outline on which the true shape must meet an edge; and does, if whole.
+MIN_SUPPORT = 0.5  # Share of the outline on which the true shape must meet an edge.
 LOOSER, SCATTER_RATE = (2.0, 0.03), 0.02  # Times the usual scatter, and pixels more, of another shape; its rate.
-VAGUEST = 0.01  # Share of the range that a part of the outline may leave in doubt.
+FIRMNESS = 0.02  # Of the whole outline's hold on a homography, which its edges must keep in every direction.
 RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
 RETRY = 1.0  # Seconds between such matchings while the shape does not fit.
@@ -84,6 +84,7 @@ class PoseSolver:
         self.symmetry = _symmetry(dense) if closed else 1
         self._closed = closed
         self._curve = as_complex(arc_lengths(dense, closed)[0] * extent / 500 + points[0])
+        self._moves = _homography_moves(self._curve)
         self._template = np.empty((0, 2))
         self._anchors = np.empty(0, complex)
         self._matched_at = -np.inf
@@ -137,21 +138,23 @@ class PoseSolver:
             rays = as_complex(camera.rays(found[:, :2]))
             close = [each for each in fits if each.error < fits[0].error + RIVAL]
             refined = (onto_edges(each, self._curve, rays, found[:, 2], camera.focal) for each in close)
-            if supported := [each for each in refined if each and each.support >= MIN_SUPPORT * len(edges)]:
+            if supported := [each for each in refined if each and len(each.support) >= MIN_SUPPORT * len(edges)]:
                 supported.sort(key=lambda fit: fit.error)
-                self._vet(supported[0], supported[0].support / len(edges))
+                self._vet(supported[0], len(edges))
                 return supported
         raise ValueError("too little of the target's true shape lies on the image's edges")
 
-    def _vet(self, fit: Fit, share: float) -> None:
-        """Refuse a fit that may have taken an occluder's edge for a side. It meets edges on this share of the outline."""
+    def _vet(self, fit: Fit, count: int) -> None:
+        """Refuse a fit that may have taken an occluder's edge for a side. So many edges were sought."""
         usual = self._scatter or fit.scatter
         if fit.scatter > LOOSER[0] * usual + LOOSER[1]:
             raise ValueError(f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px")
         self._scatter = usual + SCATTER_RATE * (fit.scatter - usual)
-        spread = np.linalg.inv(fit.information + 1e-9 * np.eye(6))[2, 2] * EDGE_ERROR**2 / INDEPENDENT_POINTS
-        if share < WHOLE and spread > (VAGUEST * fit.position[2]) ** 2:
-            raise ValueError("what shows of its edges does not fix its range")
+        # Three sides of a rectangle fit several poses exactly. Edges that fix a homography leave only the true one.
+        shown, whole = self._moves[fit.support], self._moves
+        shown, whole = shown.T @ shown / count + 1e-5 * np.eye(8), whole.T @ whole / len(whole) + 1e-5 * np.eye(8)
+        if np.linalg.eigvals(np.linalg.solve(whole, shown)).real.min() < FIRMNESS:
+            raise ValueError("what shows of its edges does not fix its pose, as when a whole side is hidden")
 
     def _match(self, estimate: Estimate, chosen: np.ndarray, camera: Camera, visible: np.ndarray) -> np.ndarray:
         """Return the place on the true shape of each chosen point. Of equal fits, the one upright as taught wins."""
@@ -194,6 +197,14 @@ class PoseSolver:
             covariance += np.outer(spin, spin) * np.pi**2 / 3
         ambiguous = bool(doubt > 0.05 and other.rotation[:, 2] @ normal < np.cos(np.radians(5)))
         return Pose(best.position, best.rotation, (covariance + covariance.T) / 2, best.error, ambiguous)
+
+
+def _homography_moves(curve: np.ndarray) -> np.ndarray:
+    """Return (K - 1, 8): how each side of a path (K,) moves across itself with the parameters of a homography."""
+    points = (curve[:-1] - curve.mean()) / curve.std()
+    x, y, ones = points.real, points.imag, np.ones(len(points))
+    moves = np.array([ones, x, y, 1j * ones, 1j * x, 1j * y, points * x, points * y])
+    return (moves * np.exp(-1j * np.angle(np.diff(curve)))).imag.T
 
 
 def _with_midpoints(outline: np.ndarray, closed: bool) -> np.ndarray:

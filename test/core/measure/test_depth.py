@@ -55,7 +55,9 @@ def test_a_traced_mask_leaves_out_a_gap_that_the_outline_encloses():
     (estimate,) = taught("approach")[1].estimates()
     belonging = np.ones((20, 20), np.float32)
     belonging[8:12, 8:12] = 0
-    traced = type(estimate)(**{**vars(estimate), "region": (belonging, np.array([[2, 0, 100], [0, 2, 50], [0, 0, 1.0]]))})
+    traced = type(estimate)(
+        **{**vars(estimate), "region": (belonging, np.array([[2, 0, 100], [0, 2, 50], [0, 0, 1.0]]))}
+    )
     mask = label_image([traced], SIZE)
     assert (mask[55, 105], mask[69, 119], mask[45, 105]) == (1, 0, 0)
 
