@@ -109,7 +109,7 @@ def approach(
 ) -> np.ndarray:
     """Teach by a box, search at 2 m, and drive in. Return each frame's errors (frames, 3), or inf.
 
-    It is given its width, or its `true_shape`. With a `cover`, "disc" or "board", 30% of it is hidden from a sixth of the way on.
+    It is given its width, or its `true_shape`. A `cover`, "disc" or "board", hides 30% from a sixth of the way on.
     """
     rng, shape = np.random.default_rng(seed), SHAPES[name] - centroid(1000 * SHAPES[name]) / 1000
     camera = Camera.from_calibration(tuple(MATRIX.ravel()), tuple(DISTORTION), "plumb_bob", SIZE, (0, 0), (0, 0, 0, 0))
@@ -160,7 +160,7 @@ def _codes() -> object:
 
 
 def _cover(kind: str, shape: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return a straight-edged board, or a disc on the rim, that hides the share COVERED of a shape's area, from a random side."""
+    """Return a straight board, or a disc on the rim, that hides the share COVERED of a shape from a random side."""
     points, way = rng.uniform(-0.15, 0.15, (20_000, 2)), np.exp(1j * rng.uniform(0, 2 * np.pi))
     inside = as_complex(points[Path(shape).contains_points(points)])
     if kind == "disc":

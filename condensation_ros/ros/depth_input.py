@@ -40,8 +40,8 @@ class DepthInput:
 
     def look(self) -> None:
         options = [(IMAGE, self._base), (COMPRESSED, f"{self._base}/{TRANSPORT}"), (COMPRESSED, self._base)]
-        settings = self._pipeline.settings.input
-        self._subscription.match_first(options, settings.reliability)
+        named = self._base.endswith((f"/{TRANSPORT}", "/compressed"))
+        self._subscription.match_first(options[-1:] if named else options, self._pipeline.settings.input.reliability)
         self._pipeline.depth.offered |= self._asked or self.publishers > 0
         self._open = True
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from depth_messages import RANGE, depths
 from image_messages import compressed_message
 from recordings import EPOCH, camera_info, scene, true_mask, true_outline, write_bag
 from rig import frames, outline_of
@@ -134,6 +135,25 @@ def test_launch_plays_a_bag_with_its_camera_info(rig, launch, recorded, image):
     launch(f"bag:={bag}", f"params_file:={file}", *[f"image:={camera}/{image}"] * bool(image))
     rig.until(lambda: poses)
     assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)
+
+
+@pytest.mark.ros
+def test_launch_plays_a_bag_with_its_depth_and_any_target_is_on_tf(rig, launch):
+    pytest.importorskip("tf2_msgs")
+    camera = f"{rig.namespace}/camera"
+    topics = {"camera_info": [camera_info()] * 40, "image": frames(range(40)), "aligned": depths(range(40))}
+    bag = write_bag(rig.folder / "run", {f"{camera}/{name}": messages for name, messages in topics.items()})
+    (file := rig.folder / "any.yaml").write_text(
+        f"/**:\n  ros__parameters:\n    target: {{{DOCK}}}\n    pose: {{tf: true, frame: any}}\n"
+    )
+    heard, markers = rig.listen("/tf", "tf2_msgs/msg/TFMessage"), rig.listen("markers")
+    health = rig.listen("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+    launch(f"bag:={bag}", f"params_file:={file}", f"depth:={camera}/aligned")
+    rig.until(
+        lambda: heard and markers and "Depth is 320x240." in [one.message for each in health for one in each.status]
+    )
+    assert heard[-1].transforms[0].transform.translation.z == pytest.approx(RANGE)
+    assert markers[-1].markers[-1].points[0].z == pytest.approx(RANGE)
 
 
 @pytest.mark.ros

@@ -92,7 +92,7 @@ class Contour:
 
     @property
     def fitted(self) -> float:
-        """The last fit's evidence, as a share of the usual; or the share of a flat target's pattern that it explains."""
+        """The last fit's evidence, as a share of the usual; or how much of a flat target's pattern it explains."""
         return max(self.evidence / self._usual.value, self._patterned**2) * min(self.in_view / LEAST_IN_VIEW, 1)
 
     @property
