@@ -11,6 +11,7 @@ import numpy as np
 
 from .filter import modes
 from .hypothesis import Hypothesis
+from .measure.contour.model import BROAD
 from .search.identity import Identity, Look
 from .shape.place import TOUCHING, Place
 
@@ -19,7 +20,7 @@ INCUMBENT = 1.5  # By which another must outweigh the leader to replace it.
 RECALL = 0.08  # Seconds over which a candidate's likeness to the target is averaged.
 SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
 OWN = 0.5  # The mass of a candidate that may teach what the target is like.
-CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of a found one's change in size and shear, beyond this.
+CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
 GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
 HID = 0.3  # Likewise of a hidden candidate's mass, as a share of that.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
@@ -51,7 +52,7 @@ class Candidate:
     plain: float = 0.0  # seconds in plain view
     sightings: int = 0
     peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
-    known: np.ndarray | None = None  # the affine state (D,) in which the target was seen, if this was found by it
+    found: bool = False  # by the search
     name: object = field(default_factory=object)
     others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
 
@@ -89,13 +90,20 @@ class Candidate:
                 self.resemblance + SHAPE_SHARE * trust**2 * (fit - self.resemblance) + self.background * (not self.peer)
             )
             likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
-            if self.known is not None and not self.own:  # A lookalike can be scaled and sheared to fit.
-                likeness -= CHANGE_COST * max(
-                    math.dist(self.place.state[3 + self.peer : 6], self.known[3 + self.peer : 6]) - FREE_CHANGE, 0
-                )
+            likeness -= self._distortion()
             self.sightings += 1
             rate = max(rate, 1 / (self.sightings + 1))
         self.likeness += rate * (likeness - self.likeness)
+
+    def _distortion(self) -> float:
+        """Return the log odds that it loses by its change since a sighting: a stretched outline fits many things."""
+        known = self.hypothesis.appearance.sighting.place
+        if not known.shape.space.affine or (self.own and not self.place.exact):
+            return 0.0
+        change = math.dist(self.place.state[3 + self.peer : 6], known.state[3 + self.peer : 6])
+        # A large outline that has been followed all along has too many normals to go astray so.
+        doubt = float(known.radius < BROAD) if self.own else float(self.found)
+        return doubt * CHANGE_COST * max(change - FREE_CHANGE, 0)
 
 
 def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -111,7 +119,7 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
             senior = worse.age > better.age and worse.hypothesis.merit > better.hypothesis.merit - SENIORITY
             heir, gone = (worse, better) if senior and not better.place.exact else (better, worse)
             # To find an object twice is no more evidence than to find it once.
-            again = min(heir.age, gone.age) == 0 and heir.known is not None and gone.known is not None
+            again = min(heir.age, gone.age) == 0 and heir.found and gone.found
             heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
             heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
             heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
@@ -173,7 +181,10 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
             there = place.covers(hypothesis.particles.states)
             mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)
             leader.mass -= mass
-            return Candidate(Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng), mass)
+            split = Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng)
+            other = Candidate(split, mass, others={leader.name})
+            leader.others.add(other.name)
+            return other
     return None
 
 
@@ -183,8 +194,7 @@ def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, p
     mass = share * (1 - sum(each.mass for each in candidates))
     for each in (each for each in candidates if each.hypothesis.hidden):  # It may be where the hidden one went.
         mass, each.mass = mass + HID * share * each.mass, (1 - HID * share) * each.mass
-    known = found.appearance.sighting.place.state if found.place.shape.space.affine else None
-    new = Candidate(found, mass, peer=peer, known=known)
+    new = Candidate(found, mass, peer=peer, found=True)
     candidates = [*candidates, new]
     if peer:  # None has a better claim for having been found first.
         peers = [each for each in candidates if each.likely or each is new]

@@ -28,6 +28,7 @@ from .target import Target
 
 CONTINUOUS = (0.25, 0.1)  # The least share, and the most mass of the others, with which a leader's views are kept.
 CROWDED = 0.9  # The least share where objects like the target have been seen.
+NEW, NEWCOMER = 0.25, 30.0  # Seconds in plain view under which a candidate is new; the log odds that it then lacks.
 REACH = (2.0, 4.0)  # Radii, and radii a second beyond its last speed, that an unseen target may well have gone.
 UNLIKE, RECOGNISED = -1.0, 2.0  # Log odds under which a find is not worth following; over which an exact fit stands.
 SURVEY = 1.5  # Seconds for which a target with no history is still sought elsewhere, once found.
@@ -93,6 +94,8 @@ class Track:
             context = replace(shared, likely=each.likely, own=each.own)
             each.hypothesis.step(context if rank else replace(context, leads=True, neighbours=others, passing=passing))
         self.candidates = association.merged(self.candidates)
+        for each in self.candidates:  # A new one has no motion yet by which to claim an object that another follows.
+            each.hypothesis.merit -= NEWCOMER * (each.plain < NEW)
         explain_away([each.hypothesis for each in self.candidates])
 
     def conclude(self, frame: Frame, interval: float, targets: Sequence[Place]) -> None:
@@ -145,7 +148,8 @@ class Track:
         distractors = [each.look for each in alone if each.look and not each.likely]
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
         for each in alone:
-            each.hypothesis.adapt(each.confidence > CLAIMED and each.own)
+            recognised = each.likeness > RECOGNISED or not each.place.exact
+            each.hypothesis.adapt(each.confidence > CLAIMED and each.own and recognised)
         if leader and self.place:
             self._last, self._speed = leader.place, math.hypot(*leader.hypothesis.velocity[:2]) / leader.place.radius
             if leader.hypothesis.appearance.sighting is not self._recent[-1].sighting:

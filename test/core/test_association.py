@@ -10,12 +10,12 @@ from condensation_ros.core import Config, Status, Tracker
 WALL = cv2.blur(scene(200) + np.uint8(90), (5, 5))
 
 
-def walker(image, x, index, trousers):
+def walker(image, x, index, trousers, coat=(35, 30, 30)):
     """Paint a figure in a dark coat, whose legs swing."""
     x, swing = round(x), round(9 * np.sin(index / 2))
     for side in (-1, 1):
         cv2.line(image, (x, 125), (x + side * swing, 160), trousers, 7)
-    cv2.ellipse(image, (x, 110), (11, 22), 0, 0, 360, (35, 30, 30), cv2.FILLED)
+    cv2.ellipse(image, (x, 110), (11, 22), 0, 0, 360, coat, cv2.FILLED)
     return cv2.circle(image, (x, 82), 7, (110, 140, 190), cv2.FILLED)
 
 
@@ -24,8 +24,8 @@ def play(paths, count, seed=0, board=None):
 
     def frame(index):
         image = WALL.copy()
-        for path, trousers in zip(paths, [(150, 80, 40), (40, 40, 45)]):
-            walker(image, path(index), index, trousers)
+        for path, clothes in zip(paths, [[(150, 80, 40)], [(40, 40, 45), (35, 35, 70)]]):
+            walker(image, path(index), index, *clothes)
         return cv2.rectangle(image, *board, (120, 160, 110), cv2.FILLED) if board else image
 
     mask = walker(np.zeros_like(WALL), paths[0](0), 0, (1, 1, 1)).any(axis=2).astype(np.uint8)

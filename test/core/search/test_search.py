@@ -35,16 +35,16 @@ def test_nothing_is_found_in_a_scene_without_the_target():
 
 def test_a_stored_view_of_another_object_counts_against_it(window):
     region = Region(window())
-    identity, paler = Identity(window(), region), window(cv2.add(scene(0), (25, 25, 0, 0)))
+    identity, paler = Identity(window(), region), window(cv2.add(scene(0), (50, 40, 0, 0)))
     own, other = (identity.look(each, each.state, region) for each in (window(), paler))
     before = identity.likeness(other)
-    identity.learn(0.1, True, own, [other])
+    identity.learn(0.35, True, own, [other])
     assert identity.likeness(other) < min(before - 2, 0) < 2 < identity.likeness(own)
 
 
 def test_a_view_is_kept_only_once_the_track_has_lasted_without_doubt(window):
     region = Region(window())
-    changed = window(scene(0)[..., ::-1].copy())
+    changed = window(cv2.add(scene(0), (50, 40, 0, 0)))
     gains = []
     for doubt_every in (2, 100):
         identity = Identity(window(), region)

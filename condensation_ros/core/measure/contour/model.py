@@ -36,6 +36,7 @@ WEIGHT, HIDDEN = 110.0, 0.3  # Log-likelihood for perfect evidence; the share of
 CLIMBERS = 16  # The best particles, which climb: enough to reach each peak that the cloud has touched.
 USUAL = (0.85, 0.2)  # The usual evidence at first, as a share of that in the very image learned; and the least.
 FADING = 0.8  # It never sinks below this share of its best, or a slow slide would pass.
+WHOLLY_IN_VIEW = 0.8  # With less of the outline in view, a poor fit is no sign that the body bends.
 LEAST_IN_VIEW = 0.4  # With less of the outline in view, its evidence counts for less.
 ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
 STRAYED, SIMPLER = 0.08, 0.05  # Radii from the taught form at which that is tried again; the evidence that it may lack.
@@ -43,7 +44,7 @@ STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while anothe
 VEILED = np.array([[-MARGIN], [0]])  # Samples along a normal at which an occluder spoils it.
 HELD = 0.004  # Log size and shear by which a partly hidden body may differ from the whole one.
 SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
-RIGID = 1.19  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
+RIGID = 1.23  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
 CRISP, PRESUMED = 0.58, 0.35  # With this evidence in the taught image, so much rigidity is presumed.
 LOSS, GAIN = 0.15, 0.15  # The most rigidity that a frame takes away, and adds.
 RIGIDITY = (-0.3, 0.3, 2.0, 12.0)  # The least; that from which it is trusted, and trusted wholly; the most.
@@ -169,7 +170,10 @@ class Contour:
         elif math.isfinite(self.rigidity):
             matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
             better = matches[len(matches) // 2 :]
-            gain = max(float(better.sum()) / max(len(better), 1) + self.evidence - RIGID, -LOSS * own)
+            gain = max(
+                float(better.sum()) / max(len(better), 1) + self.evidence - RIGID,
+                -LOSS * (own and self.in_view > WHOLLY_IN_VIEW),
+            )
             self.rigidity = min(max(self.rigidity + min(gain, GAIN), RIGIDITY[0]), RIGIDITY[3])
 
     def adapt(self, window: Window, place: Place, pace: float) -> None:

@@ -38,7 +38,7 @@ TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one
 FRAGMENT = 0.25  # Of the body's area. Less is a piece of an object that is too faint to trace.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
-ERROR = 0.3  # Radii by which its centre errs.
+ERROR = 0.4  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED, TURNED = 0.4, 0.2, 0.25  # Log size, elongation and radians: a blob that may be the body, turned.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
 
