@@ -23,7 +23,7 @@ HASTE = 0.04  # Seconds. What moves further than its radius in this time also ch
 MODE_WIDTH = 0.5  # Radii from a peak within which particles are of its mode.
 DIM, PLAIN = 0.35, 0.78  # Shares of the usual evidence: at the first nothing is clear, and at the second all is.
 OWN_LOOK = 0.25  # What a mode's own look counts for against its motion, when two of them claim one object.
-LEAP = 1.5  # Times its usual miss, and a radius more: a prediction that misses by more may be of another object.
+STROLL = 3.0  # Radii a second. What strays from its course by more, and by a radius, may be another object.
 PASSED = 0.4  # Seconds. An object that has been hidden for longer is not just passing.
 PASSING = 1.0  # Radii a second between two objects that do not move together.
 ROUGH_POSE, ROUGH_SPEED = (0.07, 0.07, 0.1, 0.04), 2.0  # Radii, radians and log size of a new mode; radii a second.
@@ -186,7 +186,7 @@ class Hypothesis:
         self.clarity = self.visible * min(max((self.appearance.level - DIM) / (PLAIN - DIM), 0), 1)
         # One that has bounced is near where it was.
         miss = min(math.dist(self.place.state[:2], each[:2]) for each in (self._prior.state, self._before.state))
-        self.leap = miss / (self.place.radius + self._speed * interval + LEAP * math.hypot(*self._prior.spread[:2]))
+        self.leap = miss / (self.place.radius * (1 + STROLL * (self.hidden + interval)) + self._speed * interval)
         self.hidden = 0.0 if self.shows else self.hidden + interval
         self._home = self._home + min(interval / SETTLING, 1) * (self.place.state[:4] - self._home)
 
