@@ -38,6 +38,7 @@ STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
 MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
 MIN_SUPPORT = 0.5  # Share of the outline on which the true shape must meet an edge.
 LOOSER, SCATTER_RATE = (2.0, 0.03), 0.02  # Times the usual scatter, and pixels more, of another shape; its rate.
+STRAYED, WHOLE = (2.0, 0.02), 0.9  # Likewise for the outline's misfit; it is let pass with this share on edges.
 FIRMNESS = 0.02  # Of the whole outline's hold on a homography, which its edges must keep in every direction.
 RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
@@ -89,7 +90,7 @@ class PoseSolver:
         self._anchors = np.empty(0, complex)
         self._matched_at = -np.inf
         self._normal: np.ndarray | None = None
-        self._scatter = 0.0  # the usual one
+        self._scatter = self._misfit = 0.0  # the usual ones
         self._measured: tuple[np.ndarray, float] | None = None
 
     @property
@@ -125,14 +126,14 @@ class PoseSolver:
             miss = f": it is {fits[0].error:.1f} px off" if fits else ""
             raise ValueError(f"the outline is no view of the target's true shape{miss}")
         if estimate.edges is not None:
-            fits = self._on_edges(fits, estimate.edges, camera)
+            fits = self._on_edges(fits, estimate.edges, camera, radius)
         return self._choose(fits, radius, estimate.stamp)
 
     def face(self, normal: np.ndarray, stamp: float) -> None:
         """Take the plane's normal (3,) as depth has measured it. It settles the two-fold tilt for a moment."""
         self._measured = (normal, stamp)
 
-    def _on_edges(self, fits: list[Fit], edges: np.ndarray, camera: Camera) -> list[Fit]:
+    def _on_edges(self, fits: list[Fit], edges: np.ndarray, camera: Camera, radius: float) -> list[Fit]:
         found = edges[edges[:, 2] > 0]
         if len(found) >= MIN_SUPPORT * len(edges):
             rays = as_complex(camera.rays(found[:, :2]))
@@ -140,15 +141,22 @@ class PoseSolver:
             refined = (onto_edges(each, self._curve, rays, found[:, 2], camera.focal) for each in close)
             if supported := [each for each in refined if each and len(each.support) >= MIN_SUPPORT * len(edges)]:
                 supported.sort(key=lambda fit: fit.error)
-                self._vet(supported[0], len(edges))
+                self._vet(supported[0], len(edges), fits[0].error / np.sqrt(radius))
                 return supported
         raise ValueError("too little of the target's true shape lies on the image's edges")
 
-    def _vet(self, fit: Fit, count: int) -> None:
-        """Refuse a fit that may have taken an occluder's edge for a side. So many edges were sought."""
+    def _vet(self, fit: Fit, count: int, misfit: float) -> None:
+        """Refuse a fit that may have taken an occluder's edge for a side.
+
+        `count` edges were sought. `misfit` is the tracked outline's error, over the root of its radius.
+        """
         usual = self._scatter or fit.scatter
         if fit.scatter > LOOSER[0] * usual + LOOSER[1]:
             raise ValueError(f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px")
+        self._misfit = self._misfit or misfit
+        if misfit > STRAYED[0] * self._misfit + STRAYED[1] and len(fit.support) < WHOLE * count:
+            raise ValueError("its outline has strayed from its true shape, as onto something that hides it")
+        self._misfit += SCATTER_RATE * (misfit - self._misfit)
         self._scatter = usual + SCATTER_RATE * (fit.scatter - usual)
         # Three sides of a rectangle fit several poses exactly. Edges that fix a homography leave only the true one.
         shown, whole = self._moves[fit.support], self._moves
