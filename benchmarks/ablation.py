@@ -19,6 +19,8 @@ VARIANTS = {
     **{f"No {cue} cue": {"measure.cues": [each for each in CUES if each != cue]} for cue in CUES},
     **{f"No {name} proposal": {"proposals": [each for each in PROPOSALS if each != name]} for name in PROPOSALS},
     "No deformation": {"shape.deform": False},
+    "One motion class": {"motion.jolts": False},
+    "One mode": {"modes": 1},
     "N = 2": {"particles": 2},
 }
 
@@ -32,7 +34,7 @@ def main() -> None:
     header, rows = ["Variant"], [[name] for name in VARIANTS]
     for folder, _, stride in (each.partition(":") for each in args.folders):
         clips = find_clips(Path(folder))
-        figure = "within_20px" if clips[0].boxed else "within_5px"
+        figure = "held" if clips[0].boxed else "within_5px"
         header.append(f"{Path(folder).name}{f', stride {stride}' if stride else ''}: `{figure}`, `overlap`")
         for row, changes in zip(rows, VARIANTS.values()):
             runs = (

@@ -1,8 +1,8 @@
 """Score the tracker and OpenCV's box trackers on folders of labelled clips, and print Markdown tables.
 
-A clip is a folder with a video.* file or a frames/ folder, and with a masks/ folder or a boxes.txt. Each tracker is
-given the first frame's truth alone, and is scored by the code of `condensation evaluate`. The peers need
-opencv-contrib-python.
+A clip is a folder with a video.* file or a frames/ folder, and with a masks/ folder or a boxes.txt. Its clip.json may
+give a `rate`, and the `source` folder and `first` frame of a video that clips share. Each tracker is given the first
+frame's truth alone, and is scored by the code of `condensation evaluate`. The peers need opencv-contrib-python.
 
   python -m benchmarks.accuracy clips/rigid clips/boxes --results scores.json
   python -m benchmarks.accuracy clips/rigid clips/boxes --results scores.json --trackers default
@@ -26,9 +26,17 @@ from condensation_ros.core import Status
 from condensation_ros.core.parameters import updated
 from condensation_ros.media.files import write_atomically
 from condensation_ros.media.masks import read_mask_outline
-from condensation_ros.media.scoring import Figures, Truth, mask_files, read_box_truths, read_mask_truths, score
+from condensation_ros.media.scoring import (
+    WRONG_OVERLAP,
+    Figures,
+    Truth,
+    mask_files,
+    read_box_truths,
+    read_mask_truths,
+    score,
+)
 from condensation_ros.media.track_file import Record
-from condensation_ros.media.video import Video, read_video
+from condensation_ros.media.video import read_video
 from condensation_ros.ros.settings import load_settings
 
 CONFIG = Path(__file__).parents[1] / "config"
@@ -38,9 +46,9 @@ PEERS = {
     "KCF": lambda: cv2.TrackerKCF_create(),
     "MOSSE": lambda: cv2.legacy.TrackerMOSSE_create(),
 }
-COLUMNS = ("within_5px", "error_px", "within_20px", "overlap", "wrong_lock")
+COLUMNS = ("within_5px", "error_px", "held", "overlap", "wrong_lock")
 
-Step = Callable[[np.ndarray, float], tuple[np.ndarray, Status]]  # An image and its stamp give an outline and a status.
+Step = Callable[[np.ndarray, float], tuple[np.ndarray, Status, float]]  # An image gives outline, status, confidence.
 Scores = dict[str, dict[str, Figures]]  # by tracker, then by clip
 
 
@@ -51,11 +59,11 @@ def start_peer(name: str, image: np.ndarray, outline: np.ndarray) -> Step:
     tracker = PEERS[name]()
     tracker.init(image, box)
 
-    def step(image: np.ndarray, _: float) -> tuple[np.ndarray, Status]:
+    def step(image: np.ndarray, _: float) -> tuple[np.ndarray, Status, float]:
         nonlocal box
         found, moved = tracker.update(image)
         box = moved if found else box
-        return unit * box[2:] + box[:2], Status.TRACKING if found else Status.LOST
+        return unit * box[2:] + box[:2], Status.TRACKING if found else Status.LOST, float(found)
 
     return step
 
@@ -64,9 +72,9 @@ def start_ours(config: core.Config, image: np.ndarray, outline: np.ndarray) -> S
     tracker = core.Tracker(config)
     tracker.add(image, outline)
 
-    def step(image: np.ndarray, stamp: float) -> tuple[np.ndarray, Status]:
+    def step(image: np.ndarray, stamp: float) -> tuple[np.ndarray, Status, float]:
         (estimate,) = tracker.update(image, stamp)
-        return estimate.outline, estimate.status
+        return estimate.outline, estimate.status, estimate.confidence
 
     return step
 
@@ -75,9 +83,14 @@ class Clip:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.boxed = not (folder / "masks").is_dir()
+        self.about = json.loads(file.read_text()) if (file := folder / "clip.json").exists() else {}
 
-    def video(self) -> Video:
-        return read_video(next(self.folder.glob("video.*"), self.folder / "frames"))
+    def video(self) -> Iterator[tuple[np.ndarray, float]]:
+        source = self.folder / self.about.get("source", ".")
+        frames = itertools.islice(
+            read_video(next(source.glob("video.*"), source / "frames")), self.about.get("first", 0), None
+        )
+        return ((image, index / self.about.get("rate", 30)) for index, (image, _) in enumerate(frames))
 
     def truths(self) -> Iterator[tuple[int, Truth]]:
         return read_box_truths(self.folder / "boxes.txt") if self.boxed else read_mask_truths(self.folder / "masks")
@@ -93,9 +106,12 @@ class Clip:
         corners = np.array([[x, y], [x + width - 1, y], [x + width - 1, y + height - 1], [x, y + height - 1]])
         return core.outline_from_box(image, cv2.boundingRect(corners.astype(np.float32))) if snapped else corners
 
-    def score(self, name: str, stride: int, seed: int, changes: Mapping[str, Any] | None = None) -> Figures:
-        """`changes` are to the settings of one of our trackers."""
-        frames = itertools.islice(enumerate(self.video()), 0, None, stride)
+    def run(
+        self, name: str, stride: int, seed: int, changes: Mapping[str, Any] | None = None
+    ) -> list[tuple[Record, Truth]]:
+        """Return each frame that has a truth, with that. `changes` are to the settings of one of our trackers."""
+        truths = dict(self.truths())
+        frames = itertools.islice(enumerate(self.video()), 0, max(truths) + 1, stride)
         first = next(frames)[1][0]
         outline = self.first_outline(first, snapped=name in OURS)
         if name in OURS:
@@ -105,9 +121,20 @@ class Clip:
             step = start_peer(name, first, outline)
         records = {}
         for frame, (image, stamp) in frames:
-            outline, status = step(image, stamp)
-            records[frame] = Record(frame, stamp, 0, status, 1.0, outline)
-        return score((records[frame], truth) for frame, truth in self.truths() if frame in records)
+            outline, status, confidence = step(image, stamp)
+            records[frame] = Record(frame, stamp, 0, status, confidence, outline)
+        return [(records[frame], truth) for frame, truth in truths.items() if frame in records]
+
+    def score(self, name: str, stride: int, seed: int, changes: Mapping[str, Any] | None = None) -> Figures:
+        pairs = self.run(name, stride, seed, changes)
+        if not self.boxed:
+            return score(pairs)
+        held = [record.status is Status.TRACKING and is_on(record, truth) for record, truth in pairs]
+        return {**score(pairs), "held": float(np.mean(held))}
+
+
+def is_on(record: Record, truth: Truth) -> bool:
+    return truth.compare(record)["overlap"] >= WRONG_OVERLAP
 
 
 def find_clips(folder: Path) -> list[Clip]:
@@ -142,7 +169,7 @@ def losses_table(suites: dict[str, Scores], margin: float = 0.02) -> str:
     rows = []
     for suite, scores in suites.items():
         for clip, ours in scores.get("default", {}).items():
-            figures = [name for name in ("within_5px", "within_20px", "overlap") if name in ours]
+            figures = [name for name in ("within_5px", "held", "overlap") if name in ours]
             leads = [
                 (clips[clip][name] - ours[name], name, tracker)
                 for tracker, clips in scores.items()

@@ -55,9 +55,8 @@ def track(source: Path, keyframes: Sequence[dict[str, Any]], *options: str) -> t
 
 def measure(clip: Clip, runs: Sequence[str], seed: int) -> dict[str, list[float]]:
     """Return the COLUMNS and the seconds of each run."""
-    about = json.loads(file.read_text()) if (file := clip.folder / "clip.json").exists() else {}
-    first, rate = about.get("first", 0), about.get("rate", 30)
-    footage = clip.folder / about.get("source", ".")
+    first, rate = clip.about.get("first", 0), clip.about.get("rate", 30)
+    footage = clip.folder / clip.about.get("source", ".")
     source = next(footage.glob("video.*"), footage / "frames")
     truths: dict[int, Any] = dict(clip.truths())
     if clip.boxed:

@@ -4,7 +4,7 @@
   ros__parameters:
     seed: 0
     particles: 200
-    modes: 4                # hypotheses for each target
+    modes: 4                # objects followed for each target
     coast: 1.0              # seconds from unseen to LOST
     motion:
       speed: 2.0            # the target's radii a second

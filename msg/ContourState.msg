@@ -9,7 +9,7 @@ std_msgs/Header header # the image's
 int32 target_id        # from 0; kept through loss and recovery
 string label           # the detector's class, or the name given to add_target; may be empty
 uint8 status
-float64 confidence     # 0 to 1, from image evidence
+float64 confidence     # the chance that the outline is on the target
 
 float64 x              # the outline's centroid
 float64 y

@@ -29,7 +29,7 @@ class MotionConfig(Group):
     turn: float = parameter(0.7, "Its usual rate of turning.", "rad/s", 0.001, 100)
     morph: float = parameter(0.3, "Its usual rate of change in size and shape, as a share.", "1/s", 0.001, 100)
     persistence: float = parameter(0.3, "How long it keeps a velocity.", "s", 0.01, 100)
-    jolts: bool = parameter(True, "Expect sudden jolts: heavy-tailed noise in place of Gaussian.")
+    jolts: bool = parameter(True, "Add motion classes, from steady to darting and bouncing, that find the speed.")
     a: tuple[float, ...] = parameter(
         (), "Or A outright, row by row: DxD, or [A1 A2] for second order, over x, y, theta, log scale, ...", live=False
     )
@@ -71,12 +71,16 @@ class MeasureConfig(Group):
 @dataclass(frozen=True)
 class Config(Group):
     seed: int = parameter(0, "Seeds the particles: the same images give the same track.", "", 0, 2**31 - 1, live=False)
-    particles: int = parameter(200, "N, for each target. Its modes share them.", "", 2, 30_000)
-    modes: int = parameter(4, "Most hypotheses kept for each target.", "", 1, 16)
+    particles: int = parameter(200, "N, for each mode of each target.", "", 2, 30_000)
+    modes: int = parameter(4, "Most objects followed for each target, itself and its lookalikes.", "", 1, 16)
     coast: float = parameter(1.0, "How long an unseen target is predicted before it is LOST.", "s", 0, 60)
     recover: bool = parameter(True, "Predict an unseen target and search for it. If false, the filter just runs on.")
     proposals: tuple[str, ...] = parameter(
-        PROPOSALS, "What proposes particles, beside the dynamics.", choices=PROPOSALS, live=False, item=str
+        PROPOSALS,
+        "What steers particles: the camera's flow, and the template's peaks.",
+        choices=PROPOSALS,
+        live=False,
+        item=str,
     )
     shape: ShapeConfig = ShapeConfig()
     motion: MotionConfig = MotionConfig()

@@ -31,7 +31,7 @@ class Estimate:
     target_id: int
     stamp: float  # seconds
     status: Status
-    confidence: float  # 0..1, from image evidence
+    confidence: float  # the chance that the outline is on the target
     closed: bool
     outline: np.ndarray  # (M, 2) pixels; point i follows point i of the template
     template: np.ndarray  # (M, 2) pixels, as taught
@@ -41,7 +41,7 @@ class Estimate:
     shape: np.ndarray  # (D,) the whole state: x, y, theta, log scale, then the shape space's coordinates
     modes: tuple[Mode, ...]  # strongest first
     cloud: Callable[[], tuple[np.ndarray, np.ndarray]]  # gives (N, 4) poses and (N,) weights that sum to 1
-    samples: Callable[[int], tuple[np.ndarray, np.ndarray]]  # gives that many (count, M, 2) outlines, and weights
+    samples: Callable[[int], tuple[np.ndarray, np.ndarray]]  # draws that many (count, M, 2) outlines; equal weights
     surface: Surface | None = None  # its own depths, if this image's depth shows it
     region: tuple[np.ndarray, np.ndarray] | None = None  # of a bending body: belonging (H, W), and (3, 3) to the image
     edges: np.ndarray | None = None  # (n, 3) of a flat target: x, y and weight of the image's edges along its outline

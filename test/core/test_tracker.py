@@ -173,3 +173,33 @@ def test_any_outline_sizes_and_stamps_give_sane_estimates(outline, closed, steps
     for index, (size, interval) in enumerate(steps):
         stamp += interval
         assert all(map(is_sane, tracker.update(cv2.resize(scene(9 * index), size or (320, 240)), stamp)))
+
+
+def test_running_tracks_take_live_settings_and_keep_the_others():
+    tracker = started()
+    follow(tracker, map(scene, range(1, 8)))
+    fixed = {
+        "measure.normals": 16,
+        "measure.sigma": 40,
+        "shape.space": "similarity",
+        "motion.a": [0.5],
+        "motion.b": [1],
+    }
+    tracker.configure(updated(Config(), {**fixed, "particles": 50, "motion.jolts": False}))
+    last = follow(tracker, map(scene, range(8, 20)), 8)[-1]
+    assert holds(last, true_outline(19)) and len(last.cloud()[1]) == 50 * len(last.modes)
+
+
+@pytest.mark.parametrize("wrong", ["old", "new"])
+@pytest.mark.parametrize("scale", [1.15, 0.85])
+def test_of_a_track_and_a_polygon_that_would_replace_it_the_right_outline_wins(wrong, scale):
+    def outline(index, loose):
+        return (true_outline(index) - true_outline(index).mean(axis=0)) * (scale if loose else 1) + true_outline(
+            index
+        ).mean(axis=0)
+
+    tracker = Tracker()
+    tracker.add(scene(0), outline(0, wrong == "old"))
+    follow(tracker, map(scene, range(1, 10)))
+    assert tracker.add(scene(9), outline(9, wrong == "new"), 9 / 30, replace=0) == 0
+    assert holds(follow(tracker, map(scene, range(10, 15)), 10)[-1], true_outline(14))

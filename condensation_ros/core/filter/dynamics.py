@@ -52,7 +52,7 @@ class MixedStep:
     def switched(self, classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return each particle's next class. Draws are stratified, so that a rare class always has its share."""
         draws = (rng.permutation(len(classes)) + rng.random()) / len(classes)
-        return (draws > self.switches.cumsum(axis=1).T[:-1].take(classes, axis=1)).sum(axis=0)
+        return (draws > self.switches.cumsum(axis=1).T[:-1].take(classes, axis=1, mode="clip")).sum(axis=0)
 
     def drift(self, values: np.ndarray, classes: np.ndarray) -> np.ndarray:
         return by_class(self.transitions, values, classes) + self.offsets.take(classes, axis=0)
