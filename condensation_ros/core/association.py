@@ -22,12 +22,12 @@ SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by whic
 OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
 GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
-HID = 0.3  # Likewise of a hidden candidate's mass, as a share of that.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 MURKY = 0.3  # The chance that an outline is off its object where nothing is clear.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
+HIDDEN_SHARE = 0.3  # Of a hidden candidate's mass, that counts as "none of these" when something is found.
 FOUND_SHARE = 0.5  # Of "none of these", for what the search finds within reach.
 LEAPT = 0.3  # Of its mass, for a candidate that has leapt from its prediction.
 NEAR = 7.0  # Radii from a likely candidate within which a distractor is followed.
@@ -123,6 +123,7 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
             heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
             heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
             heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
+            heir.sightings = max(heir.sightings, gone.sightings)
             kept.remove(gone)
     return kept
 
@@ -193,7 +194,7 @@ def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, p
     share = FOUND_SHARE / (1 + reach**4)
     mass = share * (1 - sum(each.mass for each in candidates))
     for each in (each for each in candidates if each.hypothesis.hidden):  # It may be where the hidden one went.
-        mass, each.mass = mass + HID * share * each.mass, (1 - HID * share) * each.mass
+        mass, each.mass = mass + HIDDEN_SHARE * share * each.mass, (1 - HIDDEN_SHARE * share) * each.mass
     new = Candidate(found, mass, peer=peer, found=True)
     candidates = [*candidates, new]
     if peer:  # None has a better claim for having been found first.

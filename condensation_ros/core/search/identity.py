@@ -24,25 +24,18 @@ VIEWS, OTHERS = 24, 48  # Kept of the target, and of other objects.
 VIEW_PERIOD, PROBATION = 0.3, 1.0  # Seconds between two views, and for which there must then be no doubt.
 BANDS, LEVELS = 5, 8  # Colours are counted in bands along the body, at this many levels of each channel.
 FOREIGN = 0.2  # What a pixel counts for if it is not thought to be the object's.
-# Log odds, fitted on labelled walkers and boxes. For the pattern and for the colours, by likeness
+SAME_KIND, SAME_COLOURS = 0.62, 0.96  # Any two of one kind have patterns this alike, or of one paint, colours.
+USUAL_RATE = 0.1  # For each view.
+RESOLVED = 3.5  # Radius in the background's pixels. A smaller object hardly changes them.
+# Log odds, first fitted on labelled walkers and boxes. Pairs are for the pattern and for the colours, by likeness
 TAUGHT, TAUGHT_USUAL = (5.3, 1.0), (0.35, 1.3)  # to the taught view, beyond what says nothing;
 STORED, STORED_USUAL = (0.0, 3.0), (0.5, 1.8)  # to the three nearest views, beyond what is usual, and that at first;
 OTHER, CLEAR = (-2.5, -2.3), (0.15, 0.7)  # and to another object rather than the target, until that is clearly less.
-STILL, USUALLY_STILL = (
-    -14.0,
-    0.4,
-)  # For being the background all over; the share of that, beyond the usual, that is free.
 ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the taught view; with less than this.
-RESOLVED = 3.5  # Radius in the background's pixels. A smaller object hardly changes them.
-ALIEN = -6.0  # Log odds under which an object is of another kind altogether.
-SAME_KIND = 0.62  # Any two objects of one kind have patterns this alike, so more says nothing.
-SAME_COLOURS = 0.96  # Any two objects of one paint are this alike, so more says nothing.
-RIVALS, CROWD = (
-    (-2.5, 0.0),
-    0.7,
-)  # Log odds of another object that is no rival, and a full one; what that costs any look.
+STILL, USUALLY_STILL = -14.0, 0.4  # For being all background; the share of that, beyond the usual, that is free.
+RIVALS, CROWD = (-2.5, 0.0), 0.7  # Of an object that is no rival, and a full one; what a rival costs any look.
 ALONE = 0.45  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
-USUAL_RATE = 0.1  # For each view.
+ALIEN = -6.0  # Under this, an object is of another kind altogether.
 _RANGE = np.arange(256)
 # Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
 _QUANTISED = (np.dstack([np.sqrt(_RANGE / 256), *[(np.tanh((_RANGE - 128) / 22) + 1) / 2.001] * 2]) * LEVELS).astype(

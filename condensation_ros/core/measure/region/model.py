@@ -24,10 +24,7 @@ from ..window import CELLS, Window
 from .segmentation import Patch, Segmentation
 from .votes import BINS, Votes, palette_bins
 
-WEIGHT, HIDDEN = (
-    32.0,
-    0.35,
-)  # Log-likelihood for a perfect contrast; the share of the usual that is as likely as hidden.
+WEIGHT, HIDDEN = 32.0, 0.35  # Log-likelihood for a perfect contrast; the share of the usual that is as if hidden.
 SURROUND, SURROUND_WEIGHT = 7, 0.7  # Cells, of which the band round the body is half; what it counts for.
 HABIT_RATE = 0.1  # In a frame, at which the silhouette that is sought follows the outline.
 FAINTEST = 0.1  # The least contrast that counts as usual.
