@@ -24,6 +24,7 @@ CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size
 GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 MURKY = 0.3  # The chance that an outline is off its object where nothing is clear.
+SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
@@ -102,7 +103,7 @@ class Candidate:
             return 0.0
         change = math.dist(self.place.state[3 + self.peer : 6], known.state[3 + self.peer : 6])
         # A large outline that has been followed all along has too many normals to go astray so.
-        doubt = float(known.radius < BROAD) if self.own else float(self.found)
+        doubt = known.radius < BROAD and self.hypothesis.appearance.sighted < SUDDEN if self.own else self.found
         return doubt * CHANGE_COST * max(change - FREE_CHANGE, 0)
 
 

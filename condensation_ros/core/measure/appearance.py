@@ -68,6 +68,11 @@ class Appearance:
         fork._steady, fork._since = False, {**self._since, "realignment": LESSON}
         return fork
 
+    @property
+    def sighted(self) -> float:
+        """Seconds since its sighting."""
+        return self._since["sighting"]
+
     def wait(self, interval: float) -> None:
         self._since = {name: seconds + interval for name, seconds in self._since.items()}
         if self.region:  # The network is dear, and can add nothing to a contour that is trusted.
