@@ -26,8 +26,8 @@ OWN_LOOK = 0.25  # What a mode's own look counts for against its motion, when tw
 STROLL = 3.0  # Radii a second. What strays from its course by more, and by a radius, may be another object.
 PASSED = 0.4  # Seconds. An object that has been hidden for longer is not just passing.
 PASSING = 1.0  # Radii a second between two objects that do not move together.
-ROUGH_POSE, ROUGH_SPEED = (0.07, 0.07, 0.1, 0.04), 2.0  # Radii, radians and log size of a new mode; radii a second.
-ROUGH_SHEAR, ROUGH_MODE = 0.03, 0.7  # Likewise in shear, and in standard deviations of a learned mode.
+ROUGH_POSE, ROUGH_SPEED = (0.07, 0.07, 0.1, 0.07), 2.0  # Radii, radians and log size of a new mode; radii a second.
+ROUGH_SHEAR, ROUGH_MODE = 0.08, 0.7  # Likewise in shear, and in standard deviations of a learned mode.
 
 
 @dataclass(frozen=True, eq=False)

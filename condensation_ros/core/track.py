@@ -160,11 +160,15 @@ class Track:
         recent, candidates = self._recent[0], self.candidates
         self._search = self._search or Search(recent, self._taught, frame.size)
         shown = (each for each in candidates if each.hypothesis.shows)
-        held = [each.place for each in shown if each.likeness > RECOGNISED or not each.place.exact]
+        # A rigid target's place is held only by a good fit: a poor one may be at the wrong angle.
+        settled = [
+            each for each in shown if (each.place.exact and each.likeness > RECOGNISED) or not recent.contour.rigid
+        ]
+        held = [each.place for each in settled]
         if not (found := self._search.run(frame, [*targets, *held], self._rng)):
             return
         appearance, place = found
-        if any(each.likeness > RECOGNISED + 2 and each.place.distances(place.state) < 1 for each in candidates):
+        if any(each.likeness > RECOGNISED + 2 and each.place.distances(place.state) < 1 for each in settled):
             return
         if self._was_beside(frame, place):
             return

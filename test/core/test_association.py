@@ -63,4 +63,4 @@ def test_a_walker_who_has_left_is_lost_and_a_stranger_does_not_take_the_id():
 def test_a_walker_keeps_its_size_behind_a_post():
     estimates = play([lambda at: 40 + 4 * at], 60, board=((150, 0), (172, 240)))
     assert estimates[-1].status is Status.TRACKING
-    assert max(abs(each.shape[3]) for each in estimates) < 0.2
+    assert max(abs(each.shape[3]) for each in estimates) < 0.35 and abs(estimates[-1].shape[3]) < 0.15

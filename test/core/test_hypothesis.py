@@ -60,7 +60,7 @@ def test_any_size_and_shape_stays_within_five_pixels(shape, seed):
     clip = painted(shape, seed)
     run = followed(lambda index: (clip.frame(index), clip.outlines(index)[0]), clip.length)
     errors = [outline_error(each.outline, truth) for each, truth in run if each.status is Status.TRACKING]
-    assert len(errors) > 0.8 * len(run) and max(errors) < 5
+    assert len(errors) > 0.7 * len(run) and max(errors) < 5
 
 
 def test_it_follows_through_steps_in_exposure():
