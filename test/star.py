@@ -9,7 +9,7 @@ from condensation_ros.core import Config, Tracker
 def star(index):
     """An image in which a rough star waves its arms over a smooth background of the same greys, and its outline."""
     angles = np.linspace(0, 2 * np.pi, 120, endpoint=False)
-    points = (42 + 14 * np.sin(3 * angles + index / 3)) * np.exp(1j * angles) + complex(90 + 3 * index, 120)
+    points = (42 + 14 * np.sin(3 * angles + index / 3)) * np.exp(1j * angles) + complex(90 + index, 120)
     outline = np.column_stack([points.real, points.imag])
     smooth, rough = (
         cv2.resize(np.random.default_rng(seed).integers(40, 200, size, np.uint8), (320, 240))

@@ -25,6 +25,7 @@ GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 MURKY = 0.3  # The chance that an outline is off its object where nothing is clear.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
+ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
@@ -140,6 +141,8 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     masses, likeness, clarity = np.array([(each.mass, each.likeness, each.hypothesis.clarity) for each in candidates]).T
     masses *= [LEAPT + (1 - LEAPT) / (1 + each.hypothesis.leap**6) for each in candidates]
     masses *= np.exp([-interval / GONE * (not each.hypothesis.present) for each in candidates])
+    peered = sum(each.peer and each.likeness > 1 for each in candidates) > 1
+    likeness = np.where([each.peer and peered for each in candidates], np.minimum(likeness, ENOUGH), likeness)
     masses = modes.carried(masses, likeness, clarity, touching, interval)
     shares = modes.posterior(masses, likeness).tolist()
     peers = sum(share for each, share in zip(candidates, shares) if each.peer)
