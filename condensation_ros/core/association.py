@@ -54,6 +54,7 @@ class Candidate:
     plain: float = 0.0  # seconds in plain view
     sightings: int = 0
     peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
+    claimed: bool = False  # as the target, at some time
     found: bool = False  # by the search
     name: object = field(default_factory=object)
     others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
@@ -69,7 +70,7 @@ class Candidate:
     @property
     def own(self) -> bool:
         """Whether it has probably been the target for a while, whatever it looks like now."""
-        return self.mass > OWN
+        return self.mass > OWN and self.claimed
 
     def recognise(self, identity: Identity, interval: float) -> None:
         """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
@@ -121,7 +122,7 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
             senior = worse.age > better.age and worse.hypothesis.merit > better.hypothesis.merit - SENIORITY
             heir, gone = (worse, better) if senior and not better.place.exact else (better, worse)
             # To find an object twice is no more evidence than to find it once.
-            again = min(heir.age, gone.age) == 0 and heir.found and gone.found
+            again = any(each.found and each.age == 0 for each in (heir, gone))
             heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
             heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
             heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)

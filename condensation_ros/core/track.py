@@ -48,7 +48,7 @@ class Track:
         self._recent = deque([self._taught], maxlen=2)  # The newest may already have been half hidden.
         first = Hypothesis(place, appearance, self._layout)
         first.frame = frame
-        self.candidates = [Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1)]
+        self.candidates = [Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True)]
         self._search: Search | None = None
         self._last, self._speed = place, 0.0  # as it was last claimed; radii a second
         self._survey, self._passed = 0.0, False
@@ -149,8 +149,9 @@ class Track:
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
         for each in alone:
             recognised = each.likeness > RECOGNISED or not each.place.exact
-            each.hypothesis.adapt(each.confidence > CLAIMED and each.own and recognised)
+            each.hypothesis.adapt(each.confidence > CLAIMED and (each.own or each.peer) and recognised)
         if leader and self.place:
+            leader.claimed = True
             self._last, self._speed = leader.place, math.hypot(*leader.hypothesis.velocity[:2]) / leader.place.radius
             if leader.hypothesis.appearance.sighting is not self._recent[-1].sighting:
                 self._recent.append(leader.hypothesis.appearance.fork())
