@@ -157,6 +157,13 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 
+def contested(leader: Candidate, targets: Sequence[Hypothesis], interval: float) -> None:
+    """Take mass from a leader that overlaps another target while either is unclear: they may have changed places."""
+    for other in (each for each in targets if leader.place.apart(each.place) < TOUCHING):
+        unclear = 1 - min(leader.hypothesis.clarity, other.clarity)
+        leader.mass *= 1 + math.expm1(-modes.SWAP * interval * unclear) * max(leader.mass - OWN / 2, 0) / 2
+
+
 def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place], coast: float) -> list[Candidate]:
     """Drop those that have long been hidden, and distractors that are far away or are other `targets` themselves."""
     likely = [each.place for each in candidates if each.likely] or [last]

@@ -20,6 +20,7 @@ from .shape.geometry import area, as_xy, centroid
 from .shape.place import Place
 from .status import Status
 
+FORM_ERROR = 0.3  # Radians, and log size, for each radius by which an outline's centre errs.
 SWELL = 0.05  # Pixels.
 UNKNOWN_ANGLE, UNKNOWN_SIZE = math.pi**2 / 3, 0.25  # Variances, while LOST.
 
@@ -97,7 +98,7 @@ class _Cloud:
 
     def __init__(self, place: Place, states: np.ndarray, weights: np.ndarray, error: float) -> None:
         self.place, self.weights, self._states, space = place, weights, states, place.shape.space
-        self._errors = error * np.array([place.radius, place.radius, 1, 1])
+        self._errors = error * np.array([place.radius, place.radius, FORM_ERROR, FORM_ERROR])
         points = place.outline
         if place.traced is not None:  # A thin limb's two sides lie on one line, where rounding would make them cross.
             points = points + SWELL * space.normals(np.roll(points, -1) - np.roll(points, 1))

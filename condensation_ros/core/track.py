@@ -20,7 +20,7 @@ from .measure.appearance import Appearance
 from .measure.window import Window, layout
 from .report import report
 from .search.backdrop import Backdrop
-from .search.identity import Identity
+from .search.identity import Identity, Look
 from .search.search import Search
 from .shape.place import TOUCHING, Place
 from .status import CLAIMED, Claim, Status
@@ -79,8 +79,8 @@ class Track:
             self._last, self._size = Place(self._last.shape, state), None
             self._taught.sighting = replace(self._taught.sighting, place=self._last)
 
-    def observe(self, frame: Frame, interval: float, passing: Sequence[Place]) -> None:
-        """Run each candidate's filter on an image that is `interval` seconds later. Other targets may be `passing`."""
+    def observe(self, frame: Frame, interval: float, passing: Sequence[Place], targets: Sequence[Hypothesis]) -> None:
+        """Run each candidate's filter on an image `interval` seconds later. Other `targets` may be `passing`."""
         if self._size and frame.size != self._size:
             self._rescale(np.divide(frame.size, self._size))
         self._size, self._passed = frame.size, bool(passing)
@@ -89,6 +89,10 @@ class Track:
             for each in self.candidates[1:]
             if each.hypothesis.shows and each.sightings > 1
         ]
+        near = [each for each in targets if self.followed and each.place.apart(self.followed.place) < 2 * TOUCHING]
+        others += [each.course(interval) for each in near if each.shows]
+        if near:
+            association.contested(self.candidates[0], near, interval)
         shared = Context(frame, interval, self.config, self._motion, self._rng, leads=False)
         for rank, each in enumerate(self.candidates):
             context = replace(shared, likely=each.likely, own=each.own)
@@ -146,6 +150,8 @@ class Track:
             and sum(each.mass for each in self.candidates[1:]) < CONTINUOUS[1]
         )
         distractors = [each.look for each in alone if each.look and not each.likely]
+        if leader and continuous and leader.look and leader in alone and self._identity.due:
+            distractors += [self._look_at(leader, each) for each in targets if leader.place.apart(each) < 8 * TOUCHING]
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
         for each in alone:
             recognised = each.likeness > RECOGNISED or not each.place.exact
@@ -188,6 +194,13 @@ class Track:
         away = 0.0 if self._survey > 0 else math.dist(place.state[:2], self._last.state[:2]) / reach
         hypothesis = Hypothesis(place, appearance, self._layout).roughened(self._rng)
         self.candidates = association.admitted(candidates, hypothesis, away, peer=self._survey > 0)
+
+    def _look_at(self, leader: Candidate, other: Place) -> Look:
+        """Describe another target as if it were this one, so that it cannot pass for this one later."""
+        own, hypothesis = leader.place, leader.hypothesis
+        state = np.r_[other.state[:2], own.state[2], own.state[3] + math.log(other.radius / own.radius), own.state[4:]]
+        window = Window(hypothesis.seen.window.frame, own.shape, state, self._layout)
+        return self._identity.look(window, state, hypothesis.appearance.region)
 
     def _was_beside(self, frame: Frame, place: Place) -> bool:
         return any(each.shows(frame, place) for each in self._backdrops)

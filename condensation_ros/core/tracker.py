@@ -234,7 +234,9 @@ def _advance(intervals: dict[Track, float], frame: Frame) -> None:
         for track, one in before.items()
     }
     for track, interval in intervals.items():
-        track.observe(frame, interval, passing.get(track, ()))
+        track.observe(
+            frame, interval, passing.get(track, ()), [each for other, each in before.items() if other is not track]
+        )
     leaders = {track: followed for track in intervals if (followed := track.followed)}
     if len(intervals) > 1:
         likely = [each.hypothesis for track in intervals for each in track.candidates if each.likely]

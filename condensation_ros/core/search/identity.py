@@ -72,6 +72,11 @@ class Identity:
         self._usual, self._usually_still = np.array(STORED_USUAL), 0.1
         self._stack()
 
+    @property
+    def due(self) -> bool:
+        """Whether it is about time for another view."""
+        return self._time - self._noted >= VIEW_PERIOD / 2
+
     def look(self, window: Window, state: np.ndarray, region: Region | None) -> Look:
         """Describe the object that is in a state (D,). A region that follows it tells its pixels from the rest."""
         pattern = window.upright(window.features, state).reshape(CELLS**2, -1).take(self._cells, axis=0)
