@@ -20,7 +20,7 @@ from .shape.place import TOUCHING, Place
 
 STAYING = 2.5  # Log odds that an object that showed in the last image shows in this one.
 HASTE = 0.04  # Seconds. What moves further than its radius in this time also changes its motion that much more.
-UNSEEN_ERROR = 0.2  # Radii by which a hidden outline's centre errs: its last sightings were of a part of it.
+UNSEEN_ERROR = (0.3, 0.15)  # Radii, and seconds to reach that: a hidden outline's last sightings were of a part of it.
 MODE_WIDTH = 0.5  # Radii from a peak within which particles are of its mode.
 DIM, PLAIN = 0.35, 0.78  # Shares of the usual evidence: at the first nothing is clear, and at the second all is.
 OWN_LOOK = 0.25  # What a mode's own look counts for against its motion, when two of them claim one object.
@@ -165,7 +165,8 @@ class Hypothesis:
                 shape, self.error = each.shape or shape, max(self.error, each.error)
                 outline = outline if each.outline is None else each.outline
         else:
-            value, self.error = self._prior.value.copy(), UNSEEN_ERROR
+            value = self._prior.value.copy()
+            self.error = UNSEEN_ERROR[0] * min(self.hidden / UNSEEN_ERROR[1], 1)
             value[2:size] = (posterior.weights @ states)[2:]
         value, values = (shape.bounded(each, self._context.frame.size) for each in (value, posterior.values))
         self.place = Place(shape, value[:size], outline, self.shows and self.appearance.contour in seen.measurements)
