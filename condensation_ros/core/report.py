@@ -18,10 +18,12 @@ from .pose.edges import edges_along
 from .shape.folds import unfolded
 from .shape.geometry import area, as_xy, centroid
 from .shape.place import Place
+from .shape.spline import POINTS
 from .status import Status
 
 FORM_ERROR = 0.3  # Radians, and log size, for each radius by which an outline's centre errs.
 SWELL = 0.05  # Pixels.
+_UNEVEN = 1 + 0.1 * np.sin(2.4 * np.arange(POINTS))  # So that no two sides lie exactly on one line.
 UNKNOWN_ANGLE, UNKNOWN_SIZE = math.pi**2 / 3, 0.25  # Variances, while LOST.
 
 
@@ -101,7 +103,7 @@ class _Cloud:
         self._errors = error * np.array([place.radius, place.radius, FORM_ERROR, FORM_ERROR])
         points = place.outline
         if place.traced is not None:  # A thin limb's two sides lie on one line, where rounding would make them cross.
-            points = points + SWELL * space.normals(np.roll(points, -1) - np.roll(points, 1))
+            points = points + SWELL * _UNEVEN * space.normals(np.roll(points, -1) - np.roll(points, 1))
         self.outline = as_xy(unfolded(points) if space.closed else points)
         scale = math.sqrt(area(self.outline) / space.area) if space.closed else math.exp(place.state[3])
         self.pose = np.array([*centroid(self.outline, space.closed), place.state[2], scale])
