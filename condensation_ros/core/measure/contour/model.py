@@ -44,7 +44,7 @@ STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while anothe
 VEILED = np.array([[-MARGIN], [0]])  # Samples along a normal at which an occluder spoils it.
 HELD = 0.004  # Log size and shear by which a partly hidden body may differ from the whole one.
 SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
-RIGID = 1.23  # Exactness and evidence that together speak for neither a rigid body nor a bending one.
+RIGID = (1.23, 0.85)  # Exactness and evidence that speak neither for nor against a shape: if taught, and if learned.
 CRISP, PRESUMED = 0.58, 0.35  # With this evidence in the taught image, so much rigidity is presumed.
 LOSS, GAIN = 0.15, 0.15  # The most rigidity that a frame takes away, and adds.
 RIGIDITY = (-0.3, 0.3, 2.0, 12.0)  # The least; that from which it is trusted, and trusted wholly; the most.
@@ -65,7 +65,9 @@ class Contour:
         space, self._patterned = window.shape.space, 0.0
         self._interior = Interior(window.frame, window.shape, window.state) if space.flat and space.closed else None
         self._plastic = config.shape.deform and not window.shape.space.is_learned and "colour" in config.measure.cues
-        tested = self._plastic and config.measure.refine and "profile" in config.measure.cues and not indispensable
+        tested = (
+            config.shape.deform and config.measure.refine and "profile" in config.measure.cues and not indispensable
+        )
         self.rigidity = (PRESUMED if self.evidence > CRISP else 0.01) if tested else math.inf
 
     @property
@@ -171,7 +173,7 @@ class Contour:
             matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
             better = matches[len(matches) // 2 :]
             gain = max(
-                float(better.sum()) / max(len(better), 1) + self.evidence - RIGID,
+                float(better.sum()) / max(len(better), 1) + self.evidence - RIGID[self.shape.space.is_learned],
                 -LOSS * (own and self.in_view > WHOLLY_IN_VIEW),
             )
             self.rigidity = min(max(self.rigidity + min(gain, GAIN), RIGIDITY[0]), RIGIDITY[3])
