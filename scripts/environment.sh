@@ -49,7 +49,7 @@ install_ros_wheels() {
   echo "No ROS 2 is sourced: installing ${CONDENSATION_WHEELS^}'s wheels into $1 (once, about two minutes)" >&2
   make_venv python3 -m venv "$1"
   logged "$1/log" "$1/bin/python" -m pip install \
-    -r "$wheels" -r "$root/scripts/requirements.txt" "$opencv==4.11.0.86"
+    -r "$wheels" -r "$root/scripts/requirements.txt" "$opencv"
   # The wheels' CMake files name the include folders of the machine that built them.
   local includes
   includes=$("$1/bin/python" -c 'import numpy, sysconfig as s; print(s.get_path("include"), numpy.get_include(), sep=";")')
