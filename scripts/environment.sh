@@ -10,6 +10,12 @@ wheels=$root/scripts/ros-wheels.txt
 fail() { echo "error: $*" >&2; exit 1; }
 digest() { sha256sum | cut -c1-12; }
 
+# find_python [VERSION]: print the path of pythonVERSION, or of the user's own python3, which pyenv would hide behind
+# the checkout's .python-version. pyenv's shims run only the version that is asked for.
+find_python() {
+  (cd / && env ${1:+"PYENV_VERSION=$1"} "python${1:-3}" -c 'import sys; print(sys.executable)' 2>/dev/null)
+}
+
 # logged LOG COMMAND...: stay quiet unless the command fails.
 logged() { "${@:2}" >>"$1" 2>&1 || { tail -n 30 "$1" >&2; fail "'${*:2:3} ...' failed; the whole log is $1"; }; }
 
@@ -26,20 +32,16 @@ once() {
   ) 9>"$1.lock"
 }
 
-# The contrib build has the trackers that the benchmarks compare with. Its windows need libraries that servers lack.
-opencv=opencv-contrib-python
-python3 -c 'from ctypes import CDLL; CDLL("libGL.so.1"); CDLL("libglib-2.0.so.0")' 2>/dev/null || opencv+=-headless
-
 make_venv() {
   "$@" >/dev/null || fail "Python cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv"
 }
 
 install_beside_ros() {
   echo "Installing Python packages into $1 (once)" >&2
-  make_venv python3 -m venv --system-site-packages "$1"
+  make_venv "$python" -m venv --system-site-packages "$1"
   # ROS's compiled parts were built against the NumPy that is there.
-  local wanted=("numpy==$(python3 -c 'import numpy; print(numpy.__version__)')")
-  python3 -c 'import cv2' 2>/dev/null || wanted+=("$opencv")
+  local wanted=("numpy==$("$python" -c 'import numpy; print(numpy.__version__)')")
+  "$python" -c 'import cv2' 2>/dev/null || wanted+=("$opencv")
   command -v colcon >/dev/null || wanted+=(colcon-common-extensions)
   logged "$1/log" "$1/bin/python" -m pip install -r "$root/scripts/requirements.txt" "${wanted[@]}"
 }
@@ -47,7 +49,7 @@ install_beside_ros() {
 install_ros_wheels() {
   [[ $(uname -sm) == "Linux x86_64" ]] || fail "no ROS 2 is sourced, and its wheels exist only for Linux on x86-64"
   echo "No ROS 2 is sourced: installing ${CONDENSATION_WHEELS^}'s wheels into $1 (once, about two minutes)" >&2
-  make_venv python3 -m venv "$1"
+  make_venv "$python" -m venv "$1"
   logged "$1/log" "$1/bin/python" -m pip install \
     -r "$wheels" -r "$root/scripts/requirements.txt" "$opencv"
   # The wheels' CMake files name the include folders of the machine that built them.
@@ -71,16 +73,29 @@ build_workspace() {
 
 # Scripts that call each other set up once.
 if [[ ${CONDENSATION_WORKSPACE:-} != "$root" ]]; then
-  python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "Python 3.10 or newer is needed, as python3"
+  python=$(find_python) || fail "python3 is missing"
+  if [[ -n ${ROS_DISTRO:-} ]] && "$python" -c 'import rclpy' 2>/dev/null; then
+    sourced=true
+  else
+    sourced=false newest=$(<"$root/.python-version")
+    python=$(find_python "$newest" || echo "$python")
+    "$python" -c "import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (${newest/./, }))" ||
+      fail "no ROS 2 is sourced, and its wheels need Python 3.10 to $newest, but python3 is $("$python" -V)." \
+        "Source ROS 2, or put python$newest on the PATH (pyenv install $newest, or uv python install $newest)"
+  fi
   for tool in "${CC:-cc}" "${CXX:-c++}" make cmake; do
     command -v "$tool" >/dev/null || fail "building the ROS messages needs a C++ compiler, make and CMake," \
       "and $tool is missing. On Debian or Ubuntu: sudo apt install build-essential cmake python3-dev"
   done
-  python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+  "$python" -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
     fail "building the ROS messages needs Python's headers. On Debian or Ubuntu: sudo apt install python3-dev"
 
-  interpreter=$(python3 -c 'import sys; print(sys.base_prefix, sys.version)')
-  if [[ -n ${ROS_DISTRO:-} ]] && python3 -c 'import rclpy' 2>/dev/null; then
+  # The contrib build has the trackers that the benchmarks compare with. Its windows need libraries that servers lack.
+  opencv=opencv-contrib-python
+  "$python" -c 'from ctypes import CDLL; CDLL("libGL.so.1"); CDLL("libglib-2.0.so.0")' 2>/dev/null || opencv+=-headless
+
+  interpreter=$("$python" -c 'import sys; print(sys.base_prefix, sys.version)')
+  if $sourced; then
     venv=$cache/$ROS_DISTRO-$(cat - "$root/scripts/requirements.txt" <<<"$interpreter" | digest)
     once "$venv" complete install_beside_ros
   else
