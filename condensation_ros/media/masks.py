@@ -94,7 +94,7 @@ def _labels(colours: np.ndarray, counts: np.ndarray, contrast: np.ndarray, solid
     labels: list[int] = []
     for index in sorted(np.flatnonzero(solid & (contrast > noise)), key=lambda index: -counts[index]):
         if len(labels) <= MAX_LABELS and (_apart(colours[labels], colours[index]) > noise).all():
-            labels.append(index)
+            labels.append(int(index))
     return sorted(labels) or [int(np.argmax(counts * (contrast > contrast.max() / 2)))]
 
 

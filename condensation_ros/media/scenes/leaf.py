@@ -95,8 +95,8 @@ def _bush(rng: np.random.Generator) -> np.ndarray:
             Body(texture, _blade() + TEXTURE_BASE, path, light=brightness, shadow=0.45).paint(image, 0)
         if defocus:
             image = cv2.GaussianBlur(cv2.add(image, _glints(rng, int(defocus * 9))), (0, 0), defocus)
-    x, y = np.meshgrid(np.linspace(-1, 1, WIDTH), np.linspace(-1, 1, HEIGHT))
-    sunlight = 1.05 - 0.1 * (x + y) - 0.14 * (x**2 + y**2) + 0.07 * mottle(rng, size, 130, 2)
+    u, v = np.meshgrid(np.linspace(-1, 1, WIDTH), np.linspace(-1, 1, HEIGHT))
+    sunlight = 1.05 - 0.1 * (u + v) - 0.14 * (u**2 + v**2) + 0.07 * mottle(rng, size, 130, 2)
     return shaded(image, sunlight.astype(np.float32))
 
 

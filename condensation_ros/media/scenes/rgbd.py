@@ -93,7 +93,7 @@ def make_depth_scene(name: str, seed: int = 0) -> DepthScene:
 
     sway = 0.25 * np.sin(phases[3] + 5 * time)
     # The twins meet, stay together, and then go on or turn back, so that motion does not tell them apart.
-    meeting = 0.3 * np.interp(time, [0, 0.4, 0.55, 1], [-1, 0, 0, rng.choice([-1, 1])])
+    meeting = 0.3 * np.interp(time, [0, 0.4, 0.55, 1], [-1, 0, 0, int(rng.choice([-1, 1]))])
     near, far = rng.permutation([1.3, 1.6])
     # The bar moves along with the object, over a third of it.
     slide = np.interp(time, [0, 0.1, 0.35], [0.3, 0.3, 0]) + sway / 3
