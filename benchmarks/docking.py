@@ -41,7 +41,8 @@ def rays() -> np.ndarray:
     """Return (x / z, y / z) for each pixel of an image of twice the size, which is then reduced."""
     grid = np.dstack(np.meshgrid(*((np.arange(2 * side) - 0.5) / 2 for side in SIZE))).reshape(-1, 1, 2)
     stop = (cv2.TERM_CRITERIA_COUNT, 20, 0)
-    found = cv2.undistortPointsIter(grid, MATRIX, DISTORTION, None, None, stop)
+    undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 merged the two.
+    found = undistort(grid, MATRIX, DISTORTION, R=None, P=None, criteria=stop)
     return found.reshape(2 * SIZE[1], 2 * SIZE[0], 2).astype(np.float32)
 
 
