@@ -188,8 +188,9 @@ def main() -> None:
         misses = np.vstack([one[FRAMES // 6 * bool(args.cover) :] for one in each])
         good, middle = (misses[:, :2] < [RANGE_ERROR, BEARING_ERROR]).all(axis=1).mean(), np.median(misses, axis=0)
         medians = f"{middle[0]:.3%}, {middle[1]:.3f}°, {middle[2]:.3f}°"
-        rows.append([name, f"{good:.1%}", f"{np.isinf(misses[:, 0]).mean():.1%}", medians])
-    print(markdown(["Target", "Frames within 2% and 0.3°", "With no pose", "Median error: range, bearing, tilt"], rows))
+        none = np.isinf(misses[:, 0]).mean()
+        rows.append([name, f"{good:.1%}", f"{none:.1%}", f"{abs(1 - good - none):.1%}", medians])
+    print(markdown(["Target", "Within 2% and 0.3°", "No pose", "Wrong", "Median error: range, bearing, tilt"], rows))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ from ..shape.geometry import (
 )
 from ..status import Status
 from .camera import Camera
-from .fit import Fit, fit_both, nearest, onto_edges
+from .fit import Fit, fit_both, nearest
+from .lock import Lock
 from .pose import Pose
 
 __all__ = ["Camera", "Pose", "PoseSolver", "bearing", "metric_outline"]
@@ -36,10 +37,6 @@ EDGE_BIAS = 0.15  # Pixels by which a whole outline may lie inside or outside th
 TILT_LIMIT = 0.35  # Radians. Near face-on, tilt barely changes the image, but this much would show.
 STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
 MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
-MIN_SUPPORT = 0.5  # Share of the outline on which the true shape must meet an edge.
-LOOSER, SCATTER_RATE = (2.0, 0.03), 0.02  # Times the usual scatter, and pixels more, of another shape; its rate.
-STRAYED, WHOLE = (2.0, 0.02), 0.9  # Likewise for the outline's misfit; it is let pass with this share on edges.
-FIRMNESS = 0.02  # Of the whole outline's hold on a homography, which its edges must keep in every direction.
 RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
 RETRY = 1.0  # Seconds between such matchings while the shape does not fit.
@@ -85,12 +82,11 @@ class PoseSolver:
         self.symmetry = _symmetry(dense) if closed else 1
         self._closed = closed
         self._curve = as_complex(arc_lengths(dense, closed)[0] * extent / 500 + points[0])
-        self._moves = _homography_moves(self._curve)
+        self._lock = Lock(self._curve)
         self._template = np.empty((0, 2))
         self._anchors = np.empty(0, complex)
-        self._matched_at = -np.inf
+        self._matched_at, self._confirmed = -np.inf, False  # The anchors are confirmed once they have given a pose.
         self._normal: np.ndarray | None = None
-        self._scatter = self._misfit = 0.0  # the usual ones
         self._measured: tuple[np.ndarray, float] | None = None
 
     @property
@@ -118,51 +114,23 @@ class PoseSolver:
         tolerance = MAX_MISFIT[0] + MAX_MISFIT[1] * radius
         known = np.array_equal(self._template, estimate.template)
         fits = fit_both(self._curve, self._anchors[visible], seen, camera.focal) if known else []
-        if not known or (not (fits and fits[0].error < tolerance) and abs(estimate.stamp - self._matched_at) > RETRY):
+        doubted = not (self._confirmed and fits and fits[0].error < tolerance)
+        if not known or (doubted and abs(estimate.stamp - self._matched_at) > RETRY):
             self._template, self._matched_at = estimate.template.copy(), estimate.stamp
-            self._anchors = self._match(estimate, chosen, camera, visible)
+            self._anchors, self._confirmed = self._match(estimate, chosen, camera, visible), False
             fits = fit_both(self._curve, self._anchors[visible], seen, camera.focal)
-        if not (fits and fits[0].error < tolerance):
+        if estimate.edges is not None:
+            starts = [each for each in fits if fits[0].error < tolerance and each.error < fits[0].error + RIVAL]
+            fits = self._lock.fits(starts, estimate.edges, camera, estimate.stamp)
+        elif not (fits and fits[0].error < tolerance):
             miss = f": it is {fits[0].error:.1f} px off" if fits else ""
             raise ValueError(f"the outline is no view of the target's true shape{miss}")
-        if estimate.edges is not None:
-            fits = self._on_edges(fits, estimate.edges, camera, radius)
+        self._confirmed = True
         return self._choose(fits, radius, estimate.stamp)
 
     def face(self, normal: np.ndarray, stamp: float) -> None:
         """Take the plane's normal (3,) as depth has measured it. It settles the two-fold tilt for a moment."""
         self._measured = (normal, stamp)
-
-    def _on_edges(self, fits: list[Fit], edges: np.ndarray, camera: Camera, radius: float) -> list[Fit]:
-        found = edges[edges[:, 2] > 0]
-        if len(found) >= MIN_SUPPORT * len(edges):
-            rays = as_complex(camera.rays(found[:, :2]))
-            close = [each for each in fits if each.error < fits[0].error + RIVAL]
-            refined = (onto_edges(each, self._curve, rays, found[:, 2], camera.focal) for each in close)
-            if supported := [each for each in refined if each and len(each.support) >= MIN_SUPPORT * len(edges)]:
-                supported.sort(key=lambda fit: fit.error)
-                self._vet(supported[0], len(edges), fits[0].error / np.sqrt(radius))
-                return supported
-        raise ValueError("too little of the target's true shape lies on the image's edges")
-
-    def _vet(self, fit: Fit, count: int, misfit: float) -> None:
-        """Refuse a fit that may have taken an occluder's edge for a side.
-
-        `count` edges were sought. `misfit` is the tracked outline's error, over the root of its radius.
-        """
-        usual = self._scatter or fit.scatter
-        if fit.scatter > LOOSER[0] * usual + LOOSER[1]:
-            raise ValueError(f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px")
-        self._misfit = self._misfit or misfit
-        if misfit > STRAYED[0] * self._misfit + STRAYED[1] and len(fit.support) < WHOLE * count:
-            raise ValueError("its outline has strayed from its true shape, as onto something that hides it")
-        self._misfit += SCATTER_RATE * (misfit - self._misfit)
-        self._scatter = usual + SCATTER_RATE * (fit.scatter - usual)
-        # Three sides of a rectangle fit several poses exactly. Edges that fix a homography leave only the true one.
-        shown, whole = self._moves[fit.support], self._moves
-        shown, whole = shown.T @ shown / count + 1e-5 * np.eye(8), whole.T @ whole / len(whole) + 1e-5 * np.eye(8)
-        if np.linalg.eigvals(np.linalg.solve(whole, shown)).real.min() < FIRMNESS:
-            raise ValueError("what shows of its edges does not fix its pose, as when a whole side is hidden")
 
     def _match(self, estimate: Estimate, chosen: np.ndarray, camera: Camera, visible: np.ndarray) -> np.ndarray:
         """Return the place on the true shape of each chosen point. Of equal fits, the one upright as taught wins."""
@@ -205,14 +173,6 @@ class PoseSolver:
             covariance += np.outer(spin, spin) * np.pi**2 / 3
         ambiguous = bool(doubt > 0.05 and other.rotation[:, 2] @ normal < np.cos(np.radians(5)))
         return Pose(best.position, best.rotation, (covariance + covariance.T) / 2, best.error, ambiguous)
-
-
-def _homography_moves(curve: np.ndarray) -> np.ndarray:
-    """Return (K - 1, 8): how each side of a path (K,) moves across itself with the parameters of a homography."""
-    points = (curve[:-1] - curve.mean()) / curve.std()
-    x, y, ones = points.real, points.imag, np.ones(len(points))
-    moves = np.array([ones, x, y, 1j * ones, 1j * x, 1j * y, points * x, points * y])
-    return (moves * np.exp(-1j * np.angle(np.diff(curve)))).imag.T
 
 
 def _with_midpoints(outline: np.ndarray, closed: bool) -> np.ndarray:

@@ -55,3 +55,11 @@ def test_there_is_no_pose_for_an_unseen_target_another_shape_or_no_calibration()
 @pytest.mark.parametrize(("shape", "seed"), [("arrow", 0), ("rectangle", 1)])
 def test_a_rendered_approach_gives_range_and_bearing(shape, seed):
     assert (approach(shape, seed, Config(seed=seed))[:, :2] < [0.02, 0.3]).all(axis=1).mean() >= 0.95
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("shape", "cover", "seed"), [("arrow", "disc", 1), ("rectangle", "board", 1)])
+def test_a_rendered_approach_keeps_its_pose_under_cover(shape, cover, seed):
+    misses = approach(shape, seed, Config(seed=seed), true_shape=True, cover=cover)
+    right = (misses[:, :2] < [0.02, 0.3]).all(axis=1)
+    assert right.mean() >= 0.8 and np.isinf(misses[~right]).all()
