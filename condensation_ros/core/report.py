@@ -63,7 +63,7 @@ def report(
     def samples(count: int) -> tuple[np.ndarray, np.ndarray]:
         """They are drawn by weight, so each then counts the same."""
         rng = np.random.default_rng(0)
-        counts = np.bincount(resampled(masses, count, rng), minlength=len(clouds))
+        counts = np.bincount(resampled(masses, count, rng), minlength=len(clouds)).tolist()
         return np.concatenate([each.outlines(own, rng) for each, own in zip(clouds, counts)]), np.ones(count) / count
 
     return Estimate(

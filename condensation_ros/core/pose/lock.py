@@ -15,10 +15,10 @@ import numpy as np
 
 from ..shape.geometry import as_complex
 from .camera import Camera
-from .fit import CUTOFF, Fit, onto_edges, projected
+from .fit import CUTOFF, ON_CURVE, Fit, nearest, onto_edges, projected
 
 SPAN = 2  # An edge's direction is that between the edges this many before and after it.
-SUPPORT = 0.3  # Share of the outline on which the true shape must meet an edge.
+SUPPORT = 0.25  # Share of the outline on which the true shape must meet an edge.
 LOOSER, SCATTER_RATE = (2.0, 0.03), 0.02  # Times the usual scatter, and pixels more, of another shape; its rate.
 OUTLIERS = (3.0, 1.5, 0.5)  # Pixels at which an edge begins to be an outlier, round by round.
 FINEST = (4.0, 0.12)  # Times the usual scatter, and the least pixels, at which an edge begins to be an outlier.
@@ -26,12 +26,24 @@ BESIDE = (8.0, 3.0)  # An edge runs beside the shape from this many times the sc
 STRAINED = 0.15  # The most of those that a pose may have, for each edge that is on the shape.
 FIRMNESS = 0.0005  # Of the whole outline's hold on a homography, which a first pose's edges keep in every direction.
 MEMORY = 0.3  # Seconds for which a pose is a start for the next.
-ALIKE = 0.04  # Radii, RMS. Two poses whose images are further apart take different edges for the target's.
+ALIKE = 0.08  # Radii. Two poses whose images are anywhere further apart take different edges for the target's.
+AS_MANY = 0.95  # Of the best pose's edges, which a like one must have too.
 PATIENCE = 1.0  # Seconds for which the pose that has been followed stands against one that explains more edges.
-INDEPENDENT_EDGES = 6  # Neighbouring edges err together.
-DOUBT = 0.01  # Of the range: the largest standard deviation of a position that rests on a part of the outline.
+INDEPENDENT = 0.25  # Share of the edges that count as independent: neighbours err together.
+DOUBT = 0.006  # Of the range: the largest standard deviation of a position that rests on a part of the outline.
 _TOO_LITTLE = "too little of the target's true shape lies on the image's edges"
-_NO_VIEW = "the outline is no view of the target's true shape"
+
+
+class _Edges:
+    """Those of an image's edges (n, 3) that were found, as viewing rays."""
+
+    def __init__(self, edges: np.ndarray, camera: Camera) -> None:
+        found, self.count, self.focal = edges[edges[:, 2] > 0], len(edges), camera.focal
+        if len(found) < SUPPORT * self.count:
+            raise ValueError(_TOO_LITTLE)
+        self.rays = as_complex(camera.rays(found[:, :2]))
+        runs = np.roll(self.rays, -SPAN) - np.roll(self.rays, SPAN)
+        self.runs = runs * found[:, 2] / (np.abs(runs) + 1e-15)
 
 
 class Lock:
@@ -49,52 +61,60 @@ class Lock:
 
         `starts` are the poses that fit the tracked outline.
         """
-        found, count = edges[:, 2] > 0, len(edges)
-        if np.count_nonzero(found) < SUPPORT * count:
-            raise ValueError(_TOO_LITTLE)
-        rays = as_complex(camera.rays(edges[found, :2]))
-        runs = np.roll(rays, -SPAN) - np.roll(rays, SPAN)
-        runs *= edges[found, 2] / (np.abs(runs) + 1e-15)
-
-        def refined(starts: list[Fit], outliers: tuple[float, ...] = OUTLIERS) -> list[Fit]:
-            """A false side strains the loose fit, which the scatter is to show. The tight one would hide that."""
-            fits = []
-            for loose in filter(None, (onto_edges(each, *seen, outliers) for each in starts)):
-                tight = onto_edges(loose, *seen, [finest]) if finest < OUTLIERS[-1] else loose
-                if tight and len(tight.support) >= SUPPORT * count:
-                    fits.append(replace(tight, scatter=loose.scatter))
-            return sorted(fits, key=lambda fit: fit.error)
-
-        seen, finest = (self._curve, rays, runs, camera.focal), max(FINEST[0] * self._scatter, FINEST[1])
-        fits = refined(starts)
-        fault = self._strain(fits[0]) or self._slack(fits[0], count) if fits else _TOO_LITTLE if starts else _NO_VIEW
-        # The wide rounds make up for a poor prediction, but may also reach a false side.
-        tries = (each for outliers in (OUTLIERS, OUTLIERS[-1:]) for each in refined(self._predicted(stamp), outliers))
-        if followed := next((each for each in tries if not self._strain(each)), None):
-            alike = [each for each in fits if self._apart(each, followed) < ALIKE and not self._strain(each)]
-            contested = not fault and fits[0] not in alike and len(fits[0].support) > len(followed.support)
-            self._agreed = self._agreed if contested else stamp
-            if (fault or fits[0] not in alike) and stamp - self._agreed < PATIENCE:
-                fits = sorted([followed, *alike], key=lambda fit: fit.error)
-                self._keep(fits[0], stamp)
-                if self._doubt(fits[0]) > DOUBT:
-                    raise ValueError("what shows of its edges does not fix its pose, as when a whole side is hidden")
-                return fits
-        if fault:
-            if self._last and not self._slack(self._last, count):
+        seen = _Edges(edges, camera)
+        fits = self._refined(starts, seen, OUTLIERS)
+        if fits:
+            fault = self._strain(fits[0]) or self._slack(fits[0], seen.count)
+        else:
+            fault = _TOO_LITTLE if starts else "the outline is no view of the target's true shape"
+        followed = self._followed(seen, stamp)
+        alike = [each for each in fits if followed and self._is_like(each, followed) and not self._strain(each)]
+        if not followed or fault or fits[0] in alike or len(fits[0].support) <= len(followed.support):
+            self._agreed = stamp
+        if followed and stamp - self._agreed < PATIENCE:
+            enough = AS_MANY * max(len(each.support) for each in (followed, *alike))
+            if fault or fits[0] not in alike or len(fits[0].support) < enough:
+                fits = sorted((each for each in (followed, *alike) if len(each.support) >= enough), key=_error)
+        elif fault:
+            if self._last and not self._slack(self._last, seen.count):
                 self._last = None  # It had all its sides, so a false one may have crept off with it.
             raise ValueError(fault)
-        self._keep(fits[0], stamp)
-        self._scatter += SCATTER_RATE * (fits[0].scatter - self._scatter) if self._scatter else fits[0].scatter
+        self._keep(fits[0], stamp, seen.count)
         return fits
+
+    def _refined(self, starts: list[Fit], seen: _Edges, outliers: tuple[float, ...]) -> list[Fit]:
+        """Bring poses onto the edges, as tightly as those usually allow, or else as they now do; the best first."""
+        fits, given = [], (self._curve, seen.rays, seen.runs, seen.focal)
+        for loose in filter(None, (onto_edges(each, *given, outliers) for each in starts)):
+            for scatter in (self._scatter, loose.scatter):
+                finest = max(FINEST[0] * scatter, FINEST[1])
+                tight = onto_edges(loose, *given, [finest]) if finest < OUTLIERS[-1] else loose
+                if tight and len(tight.support) >= SUPPORT * seen.count:
+                    # A false side strains the loose fit, which the scatter is to show. The tight one would hide that.
+                    fits.append(replace(tight, scatter=loose.scatter))
+                    break
+        return sorted(fits, key=_error)
+
+    def _followed(self, seen: _Edges, stamp: float) -> Fit | None:
+        """Return the pose that goes on from the last one, if any does."""
+        if self._last and 0 <= stamp - self._stamp < MEMORY:
+            start = replace(self._last, position=self._last.position + self._velocity * (stamp - self._stamp))
+            for outliers in (
+                OUTLIERS,
+                OUTLIERS[-1:],
+            ):  # Wide rounds mend a poor prediction, but may reach a false side.
+                for fit in self._refined([start], seen, outliers):
+                    if not self._strain(fit):
+                        return fit
+        return None
 
     def _strain(self, fit: Fit) -> str:
         """Return why a fit seems to have taken something else's edge for a side; empty if it does not."""
         if self._scatter and fit.scatter > LOOSER[0] * self._scatter + LOOSER[1]:
             return f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px"
         near = fit.misses[fit.misses < BESIDE[1]]
-        beside = np.count_nonzero(near > max(BESIDE[0] * np.median(near), CUTOFF * FINEST[1]))
-        if beside > STRAINED * len(fit.support):
+        off = max(BESIDE[0] * np.median(near), CUTOFF * FINEST[1])
+        if off < ON_CURVE and np.count_nonzero(near > off) > STRAINED * len(fit.support):  # Only crisp edges can tell.
             return "some edges run beside its true shape, as those of something that hides it would"
         return ""
 
@@ -106,30 +126,31 @@ class Lock:
             return "too few of its sides show to start a pose from"
         return ""
 
-    def _predicted(self, stamp: float) -> list[Fit]:
-        """Return the last pose as it has moved since, unless that is too long ago."""
-        if not (self._last and 0 <= stamp - self._stamp < MEMORY):
-            return []
-        return [replace(self._last, position=self._last.position + self._velocity * (stamp - self._stamp))]
+    def _keep(self, fit: Fit, stamp: float, count: int) -> None:
+        """Go on from a pose. One that is in doubt is refused, but still says which edges are the target's."""
+        last, interval, self._last, self._stamp = self._last, stamp - self._stamp, fit, stamp
+        if not self._slack(fit, count):
+            self._scatter += SCATTER_RATE * (fit.scatter - self._scatter) if self._scatter else fit.scatter
+        elif self._doubt(fit) > DOUBT:
+            raise ValueError("what shows of its edges does not fix its pose, as when a whole side is hidden")
+        self._velocity = (fit.position - last.position) / interval if last and 0 < interval < MEMORY else np.zeros(3)
 
-    def _keep(self, fit: Fit, stamp: float) -> None:
-        interval, self._velocity = stamp - self._stamp, np.zeros(3)
-        if self._last and 0 < interval < MEMORY:
-            self._velocity = (fit.position - self._last.position) / interval
-        self._last, self._stamp = fit, stamp
-
-    def _apart(self, one: Fit, other: Fit) -> float:
+    def _is_like(self, one: Fit, other: Fit) -> bool:
         first, second = (projected(self._curve, each.rotation, each.position) for each in (one, other))
-        return float(np.sqrt(np.mean(np.abs(first - second) ** 2)) / second.std())
+        return bool(np.abs(first[::4] - second[nearest(first[::4], second)[0]]).max() < ALIKE * second.std())
 
     def _doubt(self, fit: Fit) -> float:
         """Return the position's standard deviation, as a share of the range."""
-        variance = max(fit.scatter, self._scatter) ** 2 / INDEPENDENT_EDGES
+        variance = max(fit.scatter, self._scatter) ** 2 / (INDEPENDENT * len(fit.support))
         covariance = np.linalg.inv(fit.information / variance + np.eye(6))
         # Face-on, a tilt changes the apparent size only by its square, which the covariance leaves out.
         axes = fit.rotation[:, :2]
         tilt = np.trace(axes.T @ covariance[3:, 3:] @ axes)
         return math.sqrt(np.trace(covariance[:3, :3]) / (fit.position @ fit.position) + tilt**2)
+
+
+def _error(fit: Fit) -> float:
+    return fit.error
 
 
 def _homography_moves(curve: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ class Ranger:
         covariance[:3, :3] = np.outer(position, position) * (RANGE_ERROR**2 + relief**2)
         covariance[:2, :2] += (estimate.covariance[:2, :2] + np.eye(2) / 4) * (distance / camera.focal) ** 2
         hidden = np.count_nonzero(samples.inside < surface.expected(stamp)[0]) / len(own)
-        whole = hidden < 1 - WHOLE and bool(camera.sees(estimate.outline).all())
+        whole = bool(hidden < 1 - WHOLE and camera.sees(estimate.outline).all())
         return Reading(Pose(position, rotation, covariance, 0.0, False, False), surface, plane is not None, whole)
 
 

@@ -108,7 +108,7 @@ def _slide(dense: np.ndarray, mean: np.ndarray, closed: bool) -> np.ndarray:
         cost += np.abs(DIRECTION_WEIGHT * (directions.take(at, axis=1, mode="wrap") - mean_directions[k % count])) ** 2
         if not closed:
             cost[:, slides != 0 if k in (0, count - 1) else (at < 0) | (at >= dense.shape[1])] = np.inf
-        padded = np.pad(total, ((0, 0), (steps[-1], -steps[0])), constant_values=np.inf)
+        padded = np.pad(total, ((0, 0), (int(steps[-1]), -int(steps[0]))), constant_values=np.inf)
         options = np.array([padded[:, steps[-1] - step :][:, : len(slides)] for step in steps]) + step_costs
         totals.append(padded)
         total = options.min(axis=0) + cost

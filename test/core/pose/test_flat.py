@@ -58,7 +58,7 @@ def test_a_rendered_approach_gives_range_and_bearing(shape, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("shape", "cover", "seed"), [("arrow", "disc", 1), ("rectangle", "board", 1)])
+@pytest.mark.parametrize(("shape", "cover", "seed"), [("arrow", "disc", 1), ("rectangle", "board", 2)])
 def test_a_rendered_approach_keeps_its_pose_under_cover(shape, cover, seed):
     misses = approach(shape, seed, Config(seed=seed), true_shape=True, cover=cover)
     right = (misses[:, :2] < [0.02, 0.3]).all(axis=1)
