@@ -1,8 +1,8 @@
 """Image messages as Pictures: any camera's encoding, converted only where the tracker looks.
 
-A message's bytes are viewed in place. cv_bridge makes that view of an rclpy message wherever all of its builds
-agree on it. They differ over padded rows and byte order, and know nothing of planar YUV or of messages read from a
-bag, so those are viewed by their strides. ENCODINGS then says how to get BGR from the view:
+A message's bytes are viewed in place. cv_bridge makes that view of an rclpy message if it knows the encoding. Its
+builds differ over padded rows and byte order, and know nothing of planar YUV or of messages read from a bag, so those
+are viewed by their strides. ENCODINGS then says how to get BGR from the view:
 
 - Where a pixel holds its own colour, the view is sampled and only the samples are converted.
 - Where colour is shared between neighbours (Bayer, YUV), or bytes need swapping, the window around the sampled
@@ -34,7 +34,6 @@ class Encoding:
     shared: bool = False  # a pixel's colour needs its neighbours
     even_width: bool = False
     chroma_step: int = 0  # pixels each way to one (U, V) pair of a second plane; 0 with no such plane
-    bridged: bool = False  # every cv_bridge knows it
 
 
 _PLAIN = {
@@ -52,10 +51,10 @@ _BAYER = {
     "grbg": cv2.COLOR_BayerGB2BGR,
 }
 ENCODINGS = {
-    **{f"{name}{bits}": Encoding(*_PLAIN[name], bits, bridged=True) for name in _PLAIN for bits in (8, 16)},
+    **{f"{name}{bits}": Encoding(*_PLAIN[name], bits) for name in _PLAIN for bits in (8, 16)},
     **{f"{bits}uc{_PLAIN[n][0]}": Encoding(*_PLAIN[n], bits) for n in ("mono", "bgr", "bgra") for bits in (8, 16)},
     **{
-        f"bayer_{order}{bits}": Encoding(1, code, bits, shared=True, bridged=True)
+        f"bayer_{order}{bits}": Encoding(1, code, bits, shared=True)
         for order, code in _BAYER.items()
         for bits in (8, 16)
     },
@@ -190,8 +189,8 @@ def _unpack(message: Any) -> tuple[np.ndarray, np.ndarray | None, Encoding]:
         raise ValueError(f"the image's data is {state}: {width}x{height} {name} with step {step} takes {needed} bytes")
 
     from_rclpy = type(message).__module__.startswith("sensor_msgs.")
-    if from_rclpy and encoding.bridged and name.islower() and step == row and not message.is_bigendian:
-        return _bridge().imgmsg_to_cv2(message, "passthrough"), None, encoding
+    if from_rclpy and planes == 1 and step == row and not message.is_bigendian and (bridge := _bridge_for(name)):
+        return bridge.imgmsg_to_cv2(message, "passthrough"), None, encoding
     dtype = np.dtype(f"{'>' if message.is_bigendian else '<'}u{depth}")
     strides = (step, encoding.channels * depth, depth)
     pixels: np.ndarray = np.ndarray((height, width, encoding.channels), dtype, message.data, 0, strides)
@@ -231,7 +230,13 @@ def _decompress(message: Any) -> tuple[np.ndarray, None, Encoding]:
 
 
 @functools.cache
-def _bridge() -> Any:
-    from cv_bridge import CvBridge  # Only a ROS installation has it.
+def _bridge_for(name: str) -> Any:
+    """Return a CvBridge if it lays this encoding out rightly. One made for OpenCV 4 misreads 5's channel counts."""
+    from cv_bridge import CvBridge, CvBridgeError  # Only a ROS installation has it.
 
-    return CvBridge()
+    bridge, encoding = CvBridge(), ENCODINGS[name.lower()]
+    try:
+        layout = bridge.encoding_to_dtype_with_channels(name)
+    except (CvBridgeError, KeyError):
+        return None
+    return bridge if layout == (f"uint{encoding.bits}", encoding.channels) else None

@@ -54,9 +54,11 @@ def test_cv_bridge_and_the_strided_view_give_the_same_pixels(encoding):
 
 @pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "rgba8", "mono8", "bayer_rggb8", "bayer_bggr8", "bayer_gbrg8"])
 def test_colours_are_those_that_cv_bridge_gives(encoding):
-    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    # Its converter alone, as PyPI's build cannot lay out a colour image under OpenCV 5.
+    convert = pytest.importorskip("cv_bridge.boost.cv_bridge_boost").cvtColor2
     message = as_rclpy(image_message(colourful(), encoding))
-    assert np.array_equal(decode(message).bgr(), bridge.imgmsg_to_cv2(message, "bgr8"))
+    pixels = np.reshape(message.data, (message.height, message.width, -1))
+    assert np.array_equal(decode(message).bgr(), convert(pixels, encoding, "bgr8"))
 
 
 def test_plain_bgr_is_read_in_place():
