@@ -16,14 +16,14 @@ from .hypothesis import Hypothesis
 from .picture import MAX_SIDE
 from .pose.edges import edges_along
 from .shape.folds import unfolded
-from .shape.geometry import area, as_xy, centroid
+from .shape.geometry import as_xy, centroid, enclosed
 from .shape.place import Place
 from .shape.spline import POINTS
 from .status import Status
 
 FORM_ERROR = 0.3  # Radians, and log size, for each radius by which an outline's centre errs.
 SWELL = 0.05  # Pixels.
-_UNEVEN = 1 + 0.1 * np.sin(2.4 * np.arange(POINTS))  # So that no two sides lie exactly on one line.
+_SWELLS = SWELL * (1 + 0.1 * np.sin(2.4 * np.arange(POINTS)))  # Uneven, so that no two sides lie exactly on one line.
 UNKNOWN_ANGLE, UNKNOWN_SIZE = math.pi**2 / 3, 0.25  # Variances, while LOST.
 
 
@@ -40,9 +40,9 @@ def report(
     hypotheses = [each.hypothesis for each in candidates]
     clouds = [_Cloud(each.place, each.particles.states, each.particles.weights, each.error) for each in hypotheses]
     clouds = clouds or [_Cloud(last, last.state[None], np.ones(1), 0.0)]
-    masses = np.array([each.share for each in candidates] or [1.0]) + 1e-12
-    masses /= masses.sum()
-    modes = tuple(Mode(each.pose, each.outline, float(mass)) for each, mass in zip(clouds, masses))
+    shares = [each.share + 1e-12 for each in candidates] or [1.0]
+    masses = [share / sum(shares) for share in shares]
+    modes = tuple(Mode(each.pose, each.outline, mass) for each, mass in zip(clouds, masses))
     place, pose = clouds[0].place, modes[0].pose
     units = np.array([1, 1, 1, pose[3]])
     if status is Status.LOST:
@@ -63,7 +63,7 @@ def report(
     def samples(count: int) -> tuple[np.ndarray, np.ndarray]:
         """They are drawn by weight, so each then counts the same."""
         rng = np.random.default_rng(0)
-        counts = np.bincount(resampled(masses, count, rng), minlength=len(clouds)).tolist()
+        counts = np.bincount(resampled(np.array(masses), count, rng), minlength=len(clouds)).tolist()
         return np.concatenate([each.outlines(own, rng) for each, own in zip(clouds, counts)]), np.ones(count) / count
 
     return Estimate(
@@ -76,7 +76,7 @@ def report(
         template=as_xy(place.shape.space.template),
         pose=pose,
         velocity=velocity,
-        covariance=covariance * np.outer(units, units),
+        covariance=covariance * units * units[:, None],
         shape=place.state.copy(),
         modes=modes,
         cloud=cloud,
@@ -100,18 +100,23 @@ class _Cloud:
 
     def __init__(self, place: Place, states: np.ndarray, weights: np.ndarray, error: float) -> None:
         self.place, self.weights, self._states, space = place, weights, states, place.shape.space
-        self._errors = error * np.array([place.radius, place.radius, FORM_ERROR, FORM_ERROR])
+        self._errors = np.array([error * place.radius] * 2 + [error * FORM_ERROR] * 2)
         points = place.outline
         if place.traced is not None:  # A thin limb's two sides lie on one line, where rounding would make them cross.
-            points = points + SWELL * _UNEVEN * space.normals(np.roll(points, -1) - np.roll(points, 1))
-        self.outline = as_xy(unfolded(points) if space.closed else points)
-        scale = math.sqrt(area(self.outline) / space.area) if space.closed else math.exp(place.state[3])
-        self.pose = np.array([*centroid(self.outline, space.closed), place.state[2], scale])
+            ring = np.concatenate([points[-1:], points, points[:1]])
+            points = points + _SWELLS * space.normals(ring[2:] - ring[:-2])
+        points = unfolded(points) if space.closed else points
+        self.outline, (area, centre) = as_xy(points), enclosed(points)
+        middle = (centre.real, centre.imag) if space.closed and area > 1e-9 else centroid(self.outline, False)
+        scale = math.sqrt(area / space.area) if space.closed else math.exp(place.state[3])
+        self.pose = np.array([*middle, place.state[2], scale])
 
     def covariance(self) -> np.ndarray:
         """Of x, y, theta and log scale."""
-        changes = self._states[:, :4] - self.place.state[:4]
-        return (changes.T * self.weights) @ changes + np.diag(self._errors**2 + 1e-8)
+        changes = self._states.T[:4].copy() - self.place.state[:4, None]
+        covariance = (changes * self.weights).dot(changes.T)
+        covariance.ravel()[::5] += self._errors * self._errors + 1e-8
+        return covariance
 
     def changes(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return how some particles' outlines differ from the mode's, as changes of state (n, D)."""

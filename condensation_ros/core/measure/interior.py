@@ -55,7 +55,7 @@ class Interior:
     def _climbed(self, picture: Picture, fit: Fit, start: np.ndarray | None, spacing: float) -> tuple[float, Fit]:
         """Take Gauss-Newton steps in the state and the tilt. Return the correlation at their end, and the fit there."""
         size, edges = len(fit.state), np.r_[fit.state, fit.shape.solved[:TILTS]]
-        across = fit.shape.jacobian(fit.state, fit.shape.normals(fit.state)[1], True)[: len(edges)]
+        across = fit.shape.jacobian(fit.state, fit.shape.normals(fit.state)[1], TILTS)
         held, values = across @ across.T / EDGE_ERROR**2 + 1e-6 * np.eye(len(edges)), edges if start is None else start
         pattern = self._pattern / self._pattern.std()
         for _ in range(STEPS):
@@ -72,7 +72,7 @@ class Interior:
             if np.mean((step @ across) ** 2) < SETTLED**2:
                 break
         shifts = (values - edges) @ across
-        shape = fit.shape.deformed(np.r_[values[size:], fit.shape.solved[TILTS:]])
+        shape = fit.shape.deformed(values[size:])
         likeness = float(grey @ pattern / (len(grey) * grey.std() + 1e-9)) * (np.mean(shifts**2) < FARTHEST**2)
         return likeness, Fit(
             values[:size], shape, fit.precision + precision[:size, :size], fit.offsets + shifts / spacing

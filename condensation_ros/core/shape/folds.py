@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
+from functools import lru_cache
 
-from .geometry import as_xy
+import numpy as np
 
 
 def unfolded(points: np.ndarray) -> np.ndarray:
@@ -41,24 +41,28 @@ def _between(first: int, last: int, count: int) -> np.ndarray:
 
 def _crossing(points: np.ndarray) -> tuple[int, int] | None:
     """Return two sides that cross, if any do."""
-    starts = points - points.mean()
-    ends = np.concatenate([starts[1:], starts[:1]])
-    turns = np.angle(ends * starts.conj())
-    if turns.min() > 0 and turns.sum() < 7:  # Once round its centre, and never back.
-        return None
-    sides, middles = ends - starts, as_xy((starts + ends) / 2).astype(np.float32)
+    count = len(points)
+    ring = np.concatenate([points, points[:1]]) - points.sum() / count
+    starts, ends, below = ring[:-1], ring[1:], ring.imag > 0
+    if (ends * starts.conj()).imag.min() > 0 and np.count_nonzero(below[1:] != below[:-1]) == 2:
+        return None  # Once round its centre, and never back.
     # Sides can cross only if their middles are within the longest side's length. All such pairs are one product.
-    halves = (middles * middles).sum(axis=1, keepdims=True) / 2
-    nearness = np.hstack([middles, -halves, halves * 0 + 1]) @ np.hstack([middles, halves * 0 + 1, -halves]).T
-    one, other = np.divmod(
-        np.flatnonzero(nearness > -0.5 * np.abs(sides).max() ** 2 - 1e-5 * halves.max()), len(points)
-    )
-    one, other = one[one + 1 < other], other[one + 1 < other]
-
-    def straddles(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return (sides[a].conj() * (starts[b] - starts[a])).imag * (
-            sides[a].conj() * (ends[b] - starts[a])
-        ).imag < -1e-12
-
-    crossed = np.flatnonzero(straddles(one, other) & straddles(other, one))
+    sides, middles = ends - starts, (starts + ends) * 0.5
+    halves, ones = (middles * middles.conj()).real * -0.5, np.ones(count)
+    terms = np.array([halves, middles.real, middles.imag, ones], np.float32)
+    nearness = terms[:4].T.dot(terms[[3, 1, 2, 0]])
+    near = nearness > np.float32(-0.5 * np.abs(sides).max() ** 2 + 1e-5 * halves.min())
+    one, other = np.divmod((near & _later(count)).ravel().nonzero()[0], count)
+    pairs = np.array([one, other])
+    turned, away = sides.take(pairs).conj(), starts.take(pairs[::-1]) - starts.take(pairs)
+    straddles = (turned * away).imag * (turned * (away + sides.take(pairs[::-1]))).imag < -1e-12
+    crossed = (straddles[0] & straddles[1]).nonzero()[0]
     return (int(one[crossed[0]]), int(other[crossed[0]])) if len(crossed) else None
+
+
+@lru_cache(maxsize=4)
+def _later(count: int) -> np.ndarray:
+    """Return (count, count): whether one side comes after another, and does not adjoin it."""
+    later = np.triu(np.ones((count, count), bool), 2)
+    later[0, -1] = False
+    return later

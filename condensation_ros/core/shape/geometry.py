@@ -15,7 +15,7 @@ MAX_PIECES = 16
 
 def as_complex(points: np.ndarray) -> np.ndarray:
     """Turn (..., 2) points into x + iy, where rotating and scaling is one product."""
-    return points[..., 0] + 1j * points[..., 1]
+    return np.array(points, np.float64, order="C").view(np.complex128)[..., 0]
 
 
 def as_xy(points: np.ndarray) -> np.ndarray:
@@ -26,13 +26,15 @@ def as_xy(points: np.ndarray) -> np.ndarray:
 def arc_lengths(outline: np.ndarray, closed: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Return the path, with its first point repeated if closed, and the distance along it to each point."""
     path = np.concatenate([outline, outline[:1]]) if closed else np.asarray(outline)
-    return path, np.concatenate([[0.0], np.cumsum(np.abs(np.diff(as_complex(path))))])
+    points, along = as_complex(path), np.zeros(len(path))
+    np.abs(points[1:] - points[:-1]).cumsum(out=along[1:])
+    return path, along
 
 
 def resample(outline: np.ndarray, count: int, closed: bool = True) -> np.ndarray:
     """Return `count` points spaced evenly along an outline, from its first point."""
     path, along = arc_lengths(outline, closed)
-    return as_xy(np.interp(np.linspace(0, along[-1], count, endpoint=not closed), along, as_complex(path)))
+    return as_xy(np.interp(np.arange(count) * (along[-1] / max(count - (not closed), 1)), along, as_complex(path)))
 
 
 def signed_area(outline: np.ndarray) -> float:
@@ -44,10 +46,18 @@ def area(outline: np.ndarray) -> float:
     return abs(signed_area(outline))
 
 
+def enclosed(points: np.ndarray) -> tuple[float, complex]:
+    """Return the area and the centre of the region within points (K,), as x + iy. With no area it has no centre."""
+    ring = np.concatenate([points, points[:1]]) - points[0]
+    wedges = (ring[1:] * ring[:-1].conj()).imag
+    twice = float(wedges.sum())
+    return abs(twice) / 2, complex(points[0] + (ring[1:] + ring[:-1]).dot(wedges) / (3 * twice or 1))
+
+
 def centroid(outline: np.ndarray, closed: bool = True) -> np.ndarray:
     """Return the centre of a closed outline's region, or of an open curve's length."""
-    if closed and (moments := cv2.moments(np.ascontiguousarray(outline, np.float32)))["m00"] > 1e-9:
-        return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    if closed and (region := enclosed(as_complex(outline).ravel()))[0] > 1e-9:
+        return np.array([region[1].real, region[1].imag])
     path, along = arc_lengths(outline, closed)
     return np.average((path[1:] + path[:-1]) / 2, axis=0, weights=np.diff(along) + 1e-12)
 
@@ -66,9 +76,8 @@ def outline_error(a: np.ndarray, b: np.ndarray, closed: bool = True) -> float:
 
 def filled(outline: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Return an image of (rows, columns) that is 1 in and on an outline, and 0 outside it."""
-    return cv2.fillPoly(
-        np.zeros(shape, np.float32), [(16 * outline.clip(-1e4, 1e4)).round().astype(np.int32)], 1, shift=4
-    )
+    corners = np.rint(16 * np.minimum(np.maximum(outline, -1e4), 1e4)).astype(np.int32)
+    return cv2.fillPoly(np.zeros(shape, np.float32), [corners], 1, shift=4)
 
 
 def region_overlap(a: np.ndarray, b: np.ndarray, side: int = 128) -> float:

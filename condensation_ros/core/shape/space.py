@@ -58,8 +58,10 @@ class ShapeSpace:
         self.probes = _probes(flat[self.ahead] - flat[self.behind], normals, self.closed)  # The points with normals.
         self.bends = spline.basis(spline.places(spline.POINTS, self.closed), BENDS, self.closed)
         self.limits = np.r_[np.full(TILTS, MAX_TILT), np.full(self.bends.shape[1], MAX_BEND)]
+        self.basis = np.ones((self.size - 2, spline.POINTS), complex)  # A shape's, but for what follows its body.
+        self.basis[2 : 2 + len(self.learned)] = self.learned
         self.probe_bends = self.bends[self.probes].T.copy()
-        self.stencil = np.array([self.behind[self.probes], self.probes, self.ahead[self.probes]])
+        self.stencil = self.behind[self.probes], self.ahead[self.probes]
 
     def normals(self, tangents: np.ndarray) -> np.ndarray:
         """Return the outward unit normals that go with tangents of any length."""
@@ -79,17 +81,18 @@ class Shape:
     def __init__(self, space: ShapeSpace, rest: np.ndarray, radius: float, across: np.ndarray, solved: np.ndarray):
         self.space, self.rest, self.radius, self.across = space, rest, radius, across
         self.solved = solved  # The tilt, then the bends, all in radii.
-        self._flat = rest + across * (space.bends @ solved[TILTS:])
-        self._depth = np.maximum(1 + (self._flat.real * solved[0] + self._flat.imag * solved[1]) / radius, 0.3)
-        self.body = body = self._flat / self._depth
-        modes = [body.conj(), 1j * body.conj()] if space.affine else space.learned
-        self.basis = np.array([np.ones(len(body)), body, *modes])  # (C, POINTS)
-        behind, self.probes, ahead = self.basis.take(space.stencil, axis=1).transpose(1, 0, 2)
-        self._tangents = ahead - behind
+        flat = rest + across * space.bends.dot(solved[TILTS:])
+        nearness = 1 / np.maximum(1 + (flat * (complex(solved[0], -solved[1]) / radius)).real, 0.3)
+        self.basis = basis = space.basis.copy()  # (C, POINTS)
+        self.body = np.multiply(flat, nearness, out=basis[1])
+        if space.affine:
+            np.multiply(np.conjugate(self.body, out=basis[2]), 1j, out=basis[3])
+        self._flat, self._nearness, self.probes = flat, nearness, basis.take(space.probes, axis=1)
+        self._tangents = basis.take(space.stencil[1], axis=1) - basis.take(space.stencil[0], axis=1)
 
     def coefficients(self, states: np.ndarray) -> np.ndarray:
         """Return the weights (..., C) of the basis, in which an outline is linear, for states (..., D)."""
-        pairs = (states @ self.space.pairing).view(complex)
+        pairs = states.dot(self.space.pairing).view(complex)
         turns = np.exp(pairs[..., 1:2])
         # Whole arrays only. On a strided view, NumPy's last bit depends on where memory lies, and runs would differ.
         weights = pairs * turns
@@ -98,12 +101,12 @@ class Shape:
 
     def outline(self, states: np.ndarray) -> np.ndarray:
         """Return (..., POINTS) for states (..., D)."""
-        return self.coefficients(states) @ self.basis
+        return self.coefficients(states).dot(self.basis)
 
     def normals(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the points (..., M) at which the image is read, and the outward unit normals there."""
         weights = self.coefficients(states)
-        return weights @ self.probes, self.space.normals(weights @ self._tangents)
+        return weights.dot(self.probes), self.space.normals(weights.dot(self._tangents))
 
     def size(self, state: np.ndarray) -> float:
         """Return the radius in pixels."""
@@ -115,22 +118,25 @@ class Shape:
         across, down = turn * (1 + shear), turn * 1j * (1 - shear)
         return np.array([[across.real, down.real, state[0]], [across.imag, down.imag, state[1]], [0, 0, 1]])
 
-    def jacobian(self, state: np.ndarray, along: np.ndarray, deform: bool = False) -> np.ndarray:
-        """Return (columns, M): how the probes move `along` (M,) with the state, and then with the tilt and bends."""
-        weights, size, at = self.coefficients(state), len(state), self.space.probes
-        moves = np.empty((size + (TILTS + 1 if deform else 0), len(at)), complex)
-        moves[0], moves[1], moves[3] = 1, 1j, weights[1:] @ self.probes[1:]
-        moves[2], moves[4:size] = 1j * moves[3], weights[1] * self.probes[2:]
-        if deform:
-            both = np.array([self.probes[1] / -self.radius, self.across[at]]) / self._depth[at]
-            outward, moves[-1] = self.in_image(state, both)
-            flat = self._flat[at]
-            moves[size], moves[size + 1] = outward * flat.real, outward * flat.imag
-        rows = (moves * along.conj()).real
-        return np.concatenate([rows[:-1], rows[-1] * self.space.probe_bends]) if deform else rows.copy()
+    def jacobian(self, state: np.ndarray, along: np.ndarray, free: int = 0) -> np.ndarray:
+        """Return (D + free, M): how the probes move `along` (M,) with the state, then the tilt, then the bends."""
+        size, at, (turn, shear) = len(state), self.space.probes, self._linear(state)
+        rows, turned = np.empty((size + free, len(at))), turn * along.conj()
+        modes = self.probes[1:] * turned
+        arms = modes[0] + state[4:].dot(modes[1:])
+        rows[0], rows[1], rows[2], rows[3], rows[4:size] = along.real, along.imag, -arms.imag, arms.real, modes[1:].real
+        if free:  # A move m of the flat body shows as the real part of m times this.
+            shown = (turned + (shear * turned).conj()) * self._nearness.take(at)
+            tilts = self._flat.take(at) * ((self.probes[1] * shown).real / -self.radius)
+            rows[size], rows[size + 1] = tilts.real, tilts.imag
+            if free > TILTS:
+                np.multiply((self.across.take(at) * shown).real, self.space.probe_bends, out=rows[size + TILTS :])
+        return rows
 
-    def deformed(self, solved: np.ndarray) -> Shape:
-        solved = np.minimum(np.maximum(solved, -self.space.limits), self.space.limits)
+    def deformed(self, values: np.ndarray) -> Shape:
+        """Return it under another tilt, and the bends that follow that in `values`, or none."""
+        limits, solved = self.space.limits[: len(values)], np.zeros(len(self.solved))
+        np.minimum(np.maximum(values, -limits), limits, out=solved[: len(values)])
         return Shape(self.space, self.rest, self.radius, self.across, solved)
 
     def reaching(self, state: np.ndarray, outline: np.ndarray) -> Shape:
@@ -153,9 +159,8 @@ class Shape:
 
     def apart(self, states: np.ndarray, state: np.ndarray) -> np.ndarray:
         """Return about how far the outlines of states (N, D) are from that of one state, RMS, in radii."""
-        changes = states[:, :4] - state[:4]
-        changes[:, :2] /= self.size(state)
-        return np.sqrt(np.einsum("nd,nd->n", changes, changes))
+        changes, squared = states[:, :4] - state[:4], self.size(state) ** 2
+        return np.sqrt((changes * changes).dot(np.array([1 / squared, 1 / squared, 1, 1])))
 
     def _linear(self, state: np.ndarray) -> tuple[complex, complex]:
         """A point p of the body goes to turn * (p + shear * conj(p))."""
@@ -172,7 +177,8 @@ def _probes(tangents: np.ndarray, count: int, closed: bool) -> np.ndarray:
 
 
 def _radius(points: np.ndarray, closed: bool) -> float:
-    spread = float(points.std())
+    away = points - points.sum() / len(points)
+    spread = math.sqrt(np.vdot(away, away).real / len(points))
     # By area where that is less, as a thin object's edges are close together.
     return max(min(spread, math.sqrt(area(as_xy(points)) / math.pi)), spread / 2, 0.5) if closed else spread
 

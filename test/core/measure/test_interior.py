@@ -29,3 +29,12 @@ def test_a_flat_top_takes_perspective_and_does_not_spill_onto_a_side(settings):
         corners = (SQUARE + index * np.array([[0.3, 0], [-0.3, 0], [0, 0], [0, 0]])).astype(np.float32)
         (estimate,) = tracker.update(box(corners, index / 2), index / 30)
     assert outline_error(estimate.outline, corners) < 1
+
+
+def test_an_outline_that_may_not_bend_still_takes_perspective():
+    tracker = Tracker(updated(Config(), {"shape.deform": False}))
+    tracker.add(box(SQUARE, 0), SQUARE)
+    for index in range(1, 41):
+        corners = (SQUARE + index * np.array([[0.3, 0], [-0.3, 0], [0, 0], [0, 0]])).astype(np.float32)
+        (estimate,) = tracker.update(box(corners, 0), index / 30)
+    assert outline_error(estimate.outline, corners) < 1

@@ -20,14 +20,14 @@ class Colour:
         self.odds = np.zeros(LEVELS**3, np.float32)  # from -1, only outside, to 1
 
     def score(self, lines: Lines) -> np.ndarray:
-        return np.maximum(self.odds.take(lines.bins) @ band(_STEP, lines.reach), 0)
+        return np.maximum(self.odds.take(lines.bins).dot(band(_STEP, lines.reach)), 0)
 
     def learn(self, lines: Lines, rates: np.ndarray) -> None:
         bins, middle = lines.bins, lines.reach + MARGIN
-        weights = np.repeat(rates / (len(rates) * (middle - 1)), middle - 1)
-        self._histograms = self._histograms * (1 - float(rates.mean()))
+        weights = (rates / (len(rates) * (middle - 1))).repeat(middle - 1)
+        self._histograms = self._histograms * (1 - float(rates.sum()) / len(rates))
         for histogram, side in zip(self._histograms, (bins[:, : middle - 1], bins[:, middle + 2 :])):
-            histogram += np.bincount(side.ravel(), weights, LEVELS**3)
+            histogram += np.bincount(side.ravel(), weights, LEVELS**3).astype(np.float32)
         if self._taught is None:
             self._taught = ANCHOR * self._histograms
         inside, outside = self._histograms + self._taught

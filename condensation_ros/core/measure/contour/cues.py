@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cache
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ DOUBTFUL, DOUBTFUL_RATE = 0.3, 0.2  # A normal that scores less is probably hidd
 REVIEW_RATE = 0.06  # In a frame, for the merits. They change with the background, faster than the target does.
 LEAST_MERIT = 0.03  # Where no cue has more, all count alike.
 FASTEST = 0.3  # No one frame replaces more of what a cue knows.
-_AROUND = np.array([[-1], [0], [1]])
+_T = TypeVar("_T")
 
 
 class Cue(Protocol):
@@ -38,13 +38,36 @@ class Reading:
     """What the cues make of some lines."""
 
     lines: Lines
-    scores: np.ndarray  # (cues, R, M, places)
-    combined: np.ndarray  # (R, M, places), 0..1; 0 for normals that are off the image
+    scores: np.ndarray  # (cues + 1, R, M, places): each cue's, and then all combined
     names: tuple[str, ...]  # of the cues
 
-    def cue(self, name: str) -> np.ndarray:
-        """Return one cue's scores (M, places) on the first outline."""
-        return self.scores[self.names.index(name), 0]
+    @property
+    def combined(self) -> np.ndarray:
+        """(R, M, places), 0..1; 0 for normals that are off the image."""
+        return self.scores[-1]
+
+
+class Crossing:
+    """A reading of one outline's lines, and its best scores within a sample of where an outline crosses them."""
+
+    def __init__(self, reading: Reading, offsets: np.ndarray) -> None:
+        """`offsets` (M,) are in samples from mid-line."""
+        self.reading, self.offsets, self.lines = reading, offsets, reading.lines
+        count, places = self.lines.shape[1:]
+        cells = np.minimum(np.maximum(offsets + places / 2, 1), places - 2).astype(np.intp) + _around(count, places)
+        self.scores = reading.scores.reshape(len(reading.scores), -1).take(cells, axis=1).max(axis=1)  # (cues + 1, M)
+        self.support = self.scores[-1]
+
+    def merits(self) -> np.ndarray:
+        """Return how much more each cue scores on the outline than beside it, as (cues, M)."""
+        beside = np.abs(self.away().astype(np.float32))
+        beside = ((beside > 2.5) & (beside < 8.5)).astype(np.float32)
+        ones = np.ones(beside.shape[1], np.float32)
+        return self.scores[:-1] - (self.reading.scores[:-1, 0] * beside).dot(ones) / (beside.dot(ones) + 1e-3)
+
+    def away(self) -> np.ndarray:
+        """Return the samples (M, places) from the outline to each place."""
+        return np.arange(-self.lines.reach, self.lines.reach + 1.0) - self.offsets[:, None]
 
 
 class ContourCues:
@@ -55,23 +78,25 @@ class ContourCues:
         for cue in self._cues:
             cue.learn(lines, lines.visible[0].astype(float))
         self._weights = np.ones((len(self._cues), 1, 1), np.float32)
-        self._merits = _merits(self.read(lines).scores[:, 0], np.zeros(lines.shape[1]))
+        self._merits = Crossing(self.read(lines), np.zeros(lines.shape[1])).merits()
         self._weigh()
 
     def read(self, lines: Lines) -> Reading:
-        scores = np.array([cue.score(lines) for cue in self._cues]).reshape(-1, *lines.shape)
-        return Reading(lines, scores, np.einsum("crm,crmk->rmk", self._weights * lines.visible, scores), self._names)
+        scores = np.empty((len(self._cues) + 1, *lines.shape), np.float32)
+        for row, cue in zip(scores.reshape(len(scores), -1, lines.shape[2]), self._cues):
+            row[:] = cue.score(lines)
+        np.einsum("crm,crmk->rmk", self._weights * lines.visible, scores[:-1], out=scores[-1])
+        return Reading(lines, scores, self._names)
 
-    def after(self, lines: Lines, reading: Reading, offsets: np.ndarray, pace: float) -> ContourCues:
-        """Return these cues adapted to a tracked outline's lines. It lay `offsets` (M,) samples along a `reading`."""
-        support = at_outline(reading.combined[0], offsets)
-        rates = lines.visible[0] * np.where(support < DOUBTFUL, DOUBTFUL_RATE * pace, pace)
-        adapted = copy.copy(self)
-        change = np.minimum(REVIEW_RATE * rates, 1) * (_merits(reading.scores[:, 0], offsets) - self._merits)
-        adapted._merits, adapted._cues = self._merits + change.astype(np.float32), list(map(copy.copy, self._cues))
+    def after(self, lines: Lines, crossing: Crossing, pace: float) -> ContourCues:
+        """Return these cues adapted to a tracked outline's lines, and to how it crossed those that it was fitted to."""
+        rates = lines.visible[0] * np.where(crossing.support < DOUBTFUL, DOUBTFUL_RATE * pace, pace).astype(np.float32)
+        adapted = _copy(self)
+        adapted._merits = self._merits + np.minimum(REVIEW_RATE * rates, 1) * (crossing.merits() - self._merits)
+        adapted._cues, rates = list(map(_copy, self._cues)), np.minimum(LEARNING_RATE * rates, FASTEST)
         adapted._weigh()
         for cue in adapted._cues:
-            cue.learn(lines, np.minimum(LEARNING_RATE * rates, FASTEST))
+            cue.learn(lines, rates)
         return adapted
 
     def _weigh(self) -> None:
@@ -79,15 +104,14 @@ class ContourCues:
         self._weights = weights / weights.sum(axis=0)
 
 
-def at_outline(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Return the best of scores (..., M, places) within a sample of an outline, `offsets` (M,) from mid-line."""
-    count, places = scores.shape[-2:]
-    middle = np.minimum(np.maximum(offsets + places / 2, 1), places - 2).astype(np.intp) + places * np.arange(count)
-    return scores.reshape(*scores.shape[:-2], -1).take(middle + _AROUND, axis=-1).max(axis=-2)
+@cache
+def _around(count: int, places: int) -> np.ndarray:
+    """Return (3, count): the start of each line in a flat array of scores, and the cells before and after that."""
+    return places * np.arange(count) + np.array([[-1], [0], [1]])
 
 
-def _merits(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """How much more each cue (cues, M, places) scores on the outline than beside it."""
-    beside = np.abs(np.arange(scores.shape[2]) - (offsets + scores.shape[2] // 2)[:, None])
-    beside = ((beside > 2.5) & (beside < 8.5)).astype(np.float32)
-    return at_outline(scores, offsets) - np.einsum("cmk,mk->cm", scores, beside) / (beside.sum(axis=1) + 1e-3)
+def _copy(original: _T) -> _T:
+    """As copy.copy, in a fifth of its time."""
+    copy = object.__new__(type(original))
+    copy.__dict__.update(original.__dict__)
+    return copy

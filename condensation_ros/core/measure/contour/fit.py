@@ -20,7 +20,6 @@ WIDTHS = (3.0, 1.5, 1.0)  # Samples: how far a vote may be from the outline, rou
 VOTE_ERROR = 0.7  # Samples, for a perfect score.
 TILT_SIZE, TILT_CHANGE = 0.07, 0.02  # Radii: the usual tilt, and its usual change in a frame.
 BEND_SIZE, BEND_CHANGE = 0.01, 0.004  # Likewise, for a rigid object's bends.
-NO_BEND = 1e-5  # In its place for a flat object.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,52 +30,53 @@ class Fit:
     offsets: np.ndarray  # (M,) samples: where the outline crosses the lines that were read
 
 
-def refine(
-    reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray, spread: np.ndarray, deform: bool
-) -> Fit:
+def refine(reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray, spread: np.ndarray, free: int) -> Fit:
     """Return the fit nearest to the state `start`, given a `prior` state and its standard deviations, all (D,).
 
-    The reading is of one outline, near `start`.
+    The reading is of the outline at `start`. The first `free` of the shape's tilt and bends are solved for too.
     """
     lines, size = reading.lines, len(start)
     heights, places = _peaks(reading.combined[0])
-    along = lines.normals[0] / lines.spacing
-    moves = shape.jacobian(start, along, deform)
-    offsets = ((shape.coefficients(start) @ shape.probes - lines.points[0]) * along.conj()).real
-    stiffness = 0.5 / spread**2
-    pull = stiffness * (prior - start)
-    if deform:
-        to_rest, to_last = _stiffness(len(shape.solved), shape.space.is_learned, shape.space.flat)
-        stiffness, pull = (
-            np.concatenate([stiffness, to_rest + to_last]),
-            np.concatenate([pull, -to_rest * shape.solved]),
-        )
-    stiffness, places = np.diag(stiffness), places - offsets.astype(np.float32)[:, None]
-    rows, shifts = np.arange(0, places.size, places.shape[1]), np.zeros(len(offsets))
+    moves = shape.jacobian(start, lines.normals[0] * (1 / lines.spacing), free)
+    to_rest, to_both = _stiffness(size, free, shape.space.is_learned)
+    firmness, stiffness = 0.5 / (spread * spread), to_both.copy()
+    stiffness.ravel()[: size * (size + free + 1) : size + free + 1] = firmness
+    pull = np.concatenate([firmness * (prior - start), -to_rest * shape.solved[:free]])
+    rows, shifts = np.arange(0, places.size, places.shape[1]), np.zeros(len(places))
     for width in WIDTHS:
-        away = places - shifts.astype(np.float32)[:, None]
-        votes = heights * np.exp(np.maximum(away * away * (-0.5 / width**2), -20))
+        away = places - shifts.astype(np.float32).repeat(places.shape[1]).reshape(places.shape)
+        votes = heights - away * away * width**-2
         best = votes.argmax(axis=1) + rows
-        weighted = moves * (votes.take(best) / VOTE_ERROR) ** 2
-        precision = weighted @ moves.T + stiffness
-        force = weighted @ places.take(best) + pull
-        change = cv2.solve(precision, force[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
-        shifts = change @ moves
-    shape = shape.deformed(shape.solved + change[size:]) if deform else shape
-    return Fit(start + change[:size], shape, precision[:size, :size], offsets + shifts)
+        weighted = moves * np.exp(votes.take(best).astype(float))
+        precision, force = weighted.dot(moves.T) + stiffness, weighted.dot(places.take(best)) + pull
+        change = cv2.solve(precision, force[:, None], flags=cv2.DECOMP_CHOLESKY)[1].ravel()
+        shifts = change.dot(moves)
+    shape = shape.deformed(shape.solved[:free] + change[size:]) if free else shape
+    return Fit(start + change[:size], shape, precision[:size, :size], shifts)
 
 
 @cache
-def _stiffness(count: int, is_learned: bool, flat: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return the precisions that hold the tilt and the bends to none, and to their last values."""
-    bend = (NO_BEND, BEND_CHANGE) if flat else (BEND_SIZE, BEND_CHANGE)
-    usual = np.array([(BEND_SIZE if is_learned else TILT_SIZE, TILT_CHANGE)] * TILTS + [bend] * (count - TILTS))
-    return tuple(usual.T**-2.0)
+def _stiffness(size: int, free: int, is_learned: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the precisions (free,) that hold the tilt and the bends to none; and a matrix for a whole fit, which
+    holds them to their last values too."""
+    usual = [(BEND_SIZE if is_learned else TILT_SIZE, TILT_CHANGE)] * TILTS + [(BEND_SIZE, BEND_CHANGE)] * free
+    to_rest, to_last = np.array(usual)[:free].T ** -2.0
+    return to_rest, np.diag(np.r_[np.zeros(size), to_rest + to_last])
 
 
 def _peaks(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the height of each local maximum in scores (M, places), or 0, and its place to a fraction of a sample."""
-    before, middle, after = scores[:, :-2].copy(), scores[:, 1:-1].copy(), scores[:, 2:].copy()
-    is_peak = (middle >= before) & (middle > after)
-    places = np.arange(1 - scores.shape[1] // 2, scores.shape[1] // 2, dtype=np.float32)
-    return middle * is_peak, places + is_peak * (after - before) / (2 * np.abs(2 * middle - before - after) + 1e-6)
+    """Return the log weight of each local maximum in scores (M, places), and its place to a fraction of a sample."""
+    (inner, places), flat = _grid(*scores.shape), scores.ravel()
+    padded = np.concatenate([flat[:1], flat, flat[:1]])
+    rise, fall = flat - padded[:-2], flat - padded[2:]
+    is_peak = ((rise >= 0) & (fall > 0) & inner).astype(np.float32)
+    heights = 2 * np.log(flat * is_peak * (1 / VOTE_ERROR) + 1e-15)
+    places = places + is_peak * (rise - fall) / (2 * np.abs(rise + fall) + 1e-6)
+    return heights.reshape(scores.shape), places.reshape(scores.shape)
+
+
+@cache
+def _grid(count: int, places: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return which places of all lines in a row are not at a line's end, and their samples from mid-line."""
+    offsets = np.tile(np.arange(places, dtype=np.float32) - places // 2, count)
+    return np.abs(offsets) < places // 2, offsets

@@ -7,13 +7,13 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ...picture import Picture, as_pairs
+from ...picture import Picture
 
 MARGIN = 6  # Samples that a cue needs on either side of the place that it scores.
 FAINT_ENERGY = 3 * 8.0**2  # Stronger slopes are compressed, so that one bright edge does not outvote a pattern.
 LEVELS = 16  # Of each channel, in a colour's bin.
-_SUM = np.ones((1, 3), np.float32)
-_BIN = np.array([[1, LEVELS, LEVELS**2]], np.float32)
+_SUM = np.ones(3, np.float32)
+_BIN = np.array([1, LEVELS, LEVELS**2], np.float32)
 
 
 class Lines:
@@ -23,20 +23,19 @@ class Lines:
         """`points` and `normals` are (R, M), as x + iy; `spacing` is in pixels."""
         self.points, self.normals, self.spacing, self.reach = points, normals, spacing, reach
         self.shape = (*points.shape, 2 * reach + 1)
-        ends = as_pairs(np.array([points.ravel(), spacing * normals.ravel()]).T).reshape(-1, 4)
-        places = (ends @ _offsets(reach)).reshape(len(ends), -1, 2)
-        colours = picture.sample(places)  # (R * M, samples, 3)
-        self.bins = colour_bins(colours)
-        slopes = cv2.Sobel(colours, cv2.CV_32F, 1, 0, ksize=1)
-        self.energy = cv2.transform(slopes * slopes, _SUM)
+        ends = np.array([points, spacing * normals], np.complex64).reshape(2, -1).T.copy().view(np.float32)
+        colours = picture.sample(ends.dot(_offsets(reach)).reshape(len(ends), -1, 2))  # (R * M, samples, 3)
+        rows, values = colours.shape[:2], colours.ravel().astype(np.float32)
+        self.bins = np.floor(values * (LEVELS / 256)).reshape(-1, 3).dot(_BIN).astype(np.intp).reshape(rows)
+        slopes = np.empty(colours.shape, np.float32)
+        np.subtract(values[6:], values[:-6], out=slopes.ravel()[3:-3])  # All lines in one row, which is quicker,
+        slopes[:, :: rows[1] - 1] = 0  # but for their ends.
+        self.energy = (slopes * slopes).reshape(-1, 3).dot(_SUM).reshape(rows)
         squared = 1 / np.sqrt(self.energy + FAINT_ENERGY)
-        self.soft_slopes, self.soft_energy = slopes * cv2.merge([np.sqrt(squared)] * 3), self.energy * squared
-        on_image = cv2.inRange(places[:, reach + MARGIN, None], (0.5, 0.5), tuple(side - 1.5 for side in picture.size))
-        self.visible = on_image.reshape(points.shape) > 0
-
-
-def colour_bins(pixels: np.ndarray) -> np.ndarray:
-    return cv2.transform((pixels >> 4).astype(np.uint16), _BIN)
+        self.soft_slopes = slopes * cv2.cvtColor(np.sqrt(squared), cv2.COLOR_GRAY2BGR)
+        self.soft_energy = self.energy * squared
+        x, y, (width, height) = points.real, points.imag, picture.size
+        self.visible = (np.minimum(x, y) >= 0.5) & (x <= width - 1.5) & (y <= height - 1.5)
 
 
 @cache

@@ -12,18 +12,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from ...config import Config
 from ...filter.particles import Proposal
 from ...picture import Picture
 from ...shape.place import Place
+from ...shape.space import TILTS
 from ..depth import Depth
 from ..interior import Interior
 from ..model import Measurement, Usual
 from ..window import Window
-from .cues import ContourCues, Reading, at_outline
+from .cues import ContourCues, Crossing, Reading
 from .density import LONG_REACH, Density, spacing
 from .edges import Edges
 from .fit import REACH, refine
@@ -101,15 +101,21 @@ class Contour:
     @property
     def slides(self) -> bool:
         """Whether the last fit is free to slide one way, as along a bar."""
-        lean = abs(complex(self._scores @ self._reading.lines.normals[0] ** 2))
-        return self._scores.sum() - lean < SLIDING * (self._scores.sum() + lean)
+        lean, total = abs(self._lean), self._total
+        return total - lean < SLIDING * (total + lean)
+
+    @property
+    def _lean(self) -> complex:
+        """The sum of the last fit's normals at twice their angles, each by its score."""
+        normals = self._crossing.lines.normals[0]
+        return complex((normals * normals).dot(self._crossing.support))
 
     @property
     def likeness(self) -> float:
         """The log odds that the last fit is on the target. An occluder hides an edge; another shape moves it."""
-        misplaced = np.count_nonzero(self._reading.combined[0].max(axis=1) > self._scores + MISPLACED) / len(
-            self._scores
-        )
+        scores, support = self._crossing.reading.combined[0], self._crossing.support
+        best = scores.take(scores.argmax(axis=1) + np.arange(0, scores.size, scores.shape[1]))
+        misplaced = np.count_nonzero(best > support + MISPLACED) / len(support)
         level = self.fitted * min(self._usual.value / LIKENESS[2], 1) - MISPLACED_COST * misplaced
         return LIKENESS[0] * (level - LIKENESS[1])
 
@@ -132,17 +138,18 @@ class Contour:
         for other in window.passing:
             lines.visible &= ~other.contains(lines.points[0], MARGIN * lines.spacing)
             spread = np.where(np.arange(len(spread)) < 2, 1, STIFF) * window.prior.spread
-        bends = (self._config.shape.deform or window.shape.space.flat) and not window.passing
+        bends = self._config.shape.deform and not window.shape.space.flat
+        solved = 0 if window.passing else len(window.shape.solved) if bends else TILTS
         prior = state if free else window.prior.state
         self._patterned = 0.0
         if self.veil:
             hidden = self.veil.hides(window, lines.points + lines.normals * lines.spacing * VEILED).any(axis=0)
             lines.visible &= ~hidden
             if self.veil.covered and not window.shape.space.flat:  # A part of an outline does not fix its form.
-                prior, spread, bends = self.veil.held(prior), np.r_[spread[:3], np.minimum(spread[3:], HELD)], False
+                prior, spread, solved = self.veil.held(prior), np.r_[spread[:3], np.minimum(spread[3:], HELD)], 0
         reading = self._cues.read(lines)
-        fit = refine(reading, window.shape, state, prior, spread, bends)
-        if self._interior and bends:
+        fit = refine(reading, window.shape, state, prior, spread, solved)
+        if self._interior and solved:
             self._patterned, fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
@@ -152,7 +159,7 @@ class Contour:
 
     def released(self, fit: Measurement) -> Measurement:
         """Return a fit that slides, with no say in the position along that way."""
-        (peak,), across = fit.proposals, cmath.sqrt(self._scores @ self._reading.lines.normals[0] ** 2)
+        (peak,), across = fit.proposals, cmath.sqrt(self._lean)
         pull = peak.precision[:, :2] @ (-across.imag, across.real)
         loose = Proposal(
             peak.mean, peak.precision - np.outer(pull, pull) / (pull[:2] @ (-across.imag, across.real) + 1e-9)
@@ -162,7 +169,7 @@ class Contour:
 
     def level(self, window: Window, state: np.ndarray) -> float:
         if not self._config.measure.refine:  # Then there was no fit.
-            self._note(self._cues.read(self._lines(window, state, REACH)), 0 * self._offsets)
+            self._note(self._cues.read(self._lines(window, state, REACH)), 0 * self._crossing.offsets)
         return self.fitted
 
     def review(self, own: bool) -> None:
@@ -170,7 +177,9 @@ class Contour:
         if self.shape.space.flat:
             self.rigidity = math.inf
         elif math.isfinite(self.rigidity):
-            matches = np.sort(at_outline(self._reading.cue("profile"), self._offsets)[self._reading.lines.visible[0]])
+            crossing = self._crossing
+            matches = crossing.scores[crossing.reading.names.index("profile")][crossing.lines.visible[0]]
+            matches.sort()
             better = matches[len(matches) // 2 :]
             gain = max(
                 float(better.sum()) / max(len(better), 1) + self.evidence - RIGID[self.shape.space.is_learned],
@@ -179,8 +188,8 @@ class Contour:
             self.rigidity = min(max(self.rigidity + min(gain, GAIN), RIGIDITY[0]), RIGIDITY[3])
 
     def adapt(self, window: Window, place: Place, pace: float) -> None:
-        reading, offsets, state = self._reading, self._offsets, place.state
-        self._cues = self._cues.after(self._lines(window, state, REACH), reading, offsets, pace)
+        crossing, state = self._crossing, place.state
+        self._cues = self._cues.after(self._lines(window, state, REACH), crossing, pace)
         self._usual = self._usual.after(max(self.evidence, FADING * self._best) / self._usual.value, pace)
         self._best = max(self._best, self._usual.value * self._usual.settled)
 
@@ -188,7 +197,7 @@ class Contour:
             return self._cues.read(self._lines(window, state, LONG_REACH))
 
         if self._plastic and not self.shape.space.flat and not self._restored(window, state):
-            self.shape = reshaped(self.shape, state, self._taught, reading, offsets, pace, read_far)
+            self.shape = reshaped(self.shape, state, self._taught, crossing, pace, read_far)
 
     def _restored(self, window: Window, state: np.ndarray) -> bool:
         """Go back to the taught form if that fits as well. An edge that comes from behind the outline draws it off."""
@@ -206,9 +215,9 @@ class Contour:
 
     def _note(self, reading: Reading, offsets: np.ndarray) -> None:
         """The evidence is the normals' mean score on the outline, beyond that of clutter."""
-        self._reading, self._offsets, self._scores = reading, offsets, at_outline(reading.combined[0], offsets)
-        seen = np.count_nonzero(reading.lines.visible)
-        self.evidence = (float(self._scores.sum()) - cv2.mean(reading.combined[0])[0] * len(offsets)) / max(seen, 1)
+        self._crossing, scores = Crossing(reading, offsets), reading.combined[0]
+        seen, self._total = np.count_nonzero(reading.lines.visible), float(self._crossing.support.sum())
+        self.evidence = (self._total - float(scores.sum()) / scores.shape[1]) / max(seen, 1)
         self.in_view = seen / len(offsets)
 
 

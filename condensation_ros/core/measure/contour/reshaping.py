@@ -15,7 +15,7 @@ import numpy as np
 from ...shape.folds import without_loops
 from ...shape.space import Shape
 from ...shape.spline import POINTS
-from .cues import Reading, at_outline
+from .cues import Crossing, Reading
 
 REACH = 3.2  # Samples from the outline within which a step draws it.
 CLEAR = 0.35  # The colour cue's score for a clear step.
@@ -35,28 +35,21 @@ FEWEST = 4  # Fewer stranded normals are not worth the longer lines.
 
 
 def reshaped(
-    shape: Shape,
-    state: np.ndarray,
-    taught: Shape,
-    reading: Reading,
-    offsets: np.ndarray,
-    pace: float,
-    read_far: Callable[[], Reading],
+    shape: Shape, state: np.ndarray, taught: Shape, crossing: Crossing, pace: float, read_far: Callable[[], Reading]
 ) -> Shape:
-    """Return a shape `pace` frames on. It crossed the reading's lines at `offsets` (M,) samples.
+    """Return a shape `pace` frames on, given how it crossed the lines that it was fitted to.
 
     `read_far` reads longer lines, with their middles on the outline.
     """
     space = shape.space
-    change, points = shape.rest - taught.rest, shape.outline(state)
-    normals = reading.lines.spacing * space.normals(points[space.ahead] - points[space.behind])
+    change, normals = shape.rest - taught.rest, crossing.lines.spacing * shape.normals(state)[1]
     # A sample along each normal, in the body's coordinates. A foreshortened body is stretched many times over.
     outward = shape.in_body(state, normals)
-    homeward = -(shape.in_image(state, change) / normals).real[space.probes]
-    misfits = _stranded(_misfits(reading, offsets), homeward, reading, offsets, read_far)
-    moves = (min(PULL * pace, 1) * misfits).clip(-FASTEST * pace, FASTEST * pace)
-    change += _spread(tuple(space.probes.tolist()), space.closed) @ (outward[space.probes] * moves)
-    change += min(EVENING * pace, 1) * ((change[space.ahead] + change[space.behind]) / 2 - change)
+    homeward = -(shape.in_image(state, change.take(space.probes)) / normals).real
+    misfits = _stranded(_misfits(crossing), homeward, crossing, read_far)
+    moves = outward * np.minimum(np.maximum(min(PULL * pace, 1) * misfits, -FASTEST * pace), FASTEST * pace)
+    change += _spread(space.probes.tobytes(), space.closed).dot(moves.view(float).reshape(-1, 2)).view(complex)[:, 0]
+    change += min(EVENING * pace, 1) * ((change[space.ahead] + change[space.behind]) * 0.5 - change)
     tangents = taught.rest[space.ahead] - taught.rest[space.behind]
     for _ in range(RELAXATIONS):  # Where it is squeezed toward a fold, or drawn into a spike, it gives way.
         strain = np.abs(change[space.ahead] - change[space.behind]) / (np.abs(tangents) + 1e-9)
@@ -68,27 +61,27 @@ def reshaped(
             * ((change[space.ahead] + change[space.behind]) / 2 - change)
         )
     # What the pose could do is handed back to it. The two would otherwise drift apart, each undoing the other.
-    change -= min(HANDOVER * pace, 1) * (space.poses @ (change @ space.poses.conj()))
+    change -= min(HANDOVER * pace, 1) * space.poses.dot(change.dot(space.poses.conj()))
     rest = taught.rest + (1 - RETURN * pace) * change
     # In a loop, inside and outside change places, so every step would draw it further out.
     return space.shape(without_loops(rest) if space.closed else rest, shape.solved)
 
 
-def _misfits(reading: Reading, offsets: np.ndarray) -> np.ndarray:
+def _misfits(crossing: Crossing) -> np.ndarray:
     """Return the samples (M,) from the outline to a clear step in colour beside it; 0 where there is none."""
-    colour = reading.cue("colour")
-    away = np.arange(colour.shape[1]) - (offsets + reading.lines.reach)[:, None]
-    near = (colour + reading.combined[0]) * np.exp(away * away * (-0.5 / REACH**2))
+    reading, away = crossing.reading, crossing.away()
+    colour = reading.scores[reading.names.index("colour"), 0]
+    near = (colour + reading.combined[0]) * np.exp((away * away).astype(np.float32) * (-0.5 / REACH**2))
     best = near.argmax(axis=1) + np.arange(0, colour.size, colour.shape[1])
-    return away.take(best) * (colour.take(best) > CLEAR) * (np.abs(away.take(best)) > SLACK)
+    return away.take(best) * ((colour.take(best) > CLEAR) & (np.abs(away.take(best)) > SLACK))
 
 
 def _stranded(
-    misfits: np.ndarray, homeward: np.ndarray, reading: Reading, offsets: np.ndarray, read_far: Callable[[], Reading]
+    misfits: np.ndarray, homeward: np.ndarray, crossing: Crossing, read_far: Callable[[], Reading]
 ) -> np.ndarray:
     """Return the misfits, with those of stranded normals sought anew. `homeward` (M,) samples is the taught form."""
-    support = at_outline(reading.combined[0], offsets)
-    bare, strayed = (support < BARE) & reading.lines.visible[0], (support < HELD) & (np.abs(homeward) > STRAYED)
+    support = crossing.support
+    bare, strayed = (support < BARE) & crossing.lines.visible[0], (support < HELD) & (np.abs(homeward) > STRAYED)
     if np.count_nonzero(bare | strayed) < FEWEST:
         return misfits
     far = read_far()
@@ -101,9 +94,9 @@ def _stranded(
 
 
 @lru_cache(maxsize=128)
-def _spread(probes: tuple[int, ...], closed: bool) -> np.ndarray:
+def _spread(indices: bytes, closed: bool) -> np.ndarray:
     """Return the (POINTS, M) matrix that spreads a value on each normal smoothly along the outline."""
-    count = len(probes)
+    count = len(probes := np.frombuffer(indices, np.intp))
     apart = np.subtract.outer(np.arange(POINTS), probes) * count / POINTS
     weights = np.exp(-0.5 * (((apart + count / 2) % count - count / 2 if closed else apart) / WIDTH) ** 2)
     return weights / weights.sum(axis=1, keepdims=True)
