@@ -14,9 +14,8 @@ from tqdm import trange
 from condensation_ros.core import Status
 from condensation_ros.media.scenes import make_scene
 
-from .live import running, tracker
-from .node import SETTLE, stamped
-from .speed import footage
+from .live import SETTLE, image_message, running, stamped, tracker
+from .timing import generated, there_and_back
 
 BASELINE, GROWTH = 1000, 0.1  # The frame at which memory is first read, and the share by which it may grow.
 HIDDEN, CYCLE = 60, 300  # Frames for which the target is gone, in each so many.
@@ -28,15 +27,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--frames", type=int, default=50_000)
     count, rng = max(parser.parse_args().frames, BASELINE), np.random.default_rng(0)
-    images, (outline,) = footage()
-    images, cover = images + images[-2:0:-1], make_scene("dancer").frame(0)
+    footage, cover = generated(), make_scene("dancer").frame(0)
     statuses, memory, lap, index = Counter(), [], 0, 0
-    with running(tracker(outline)) as link:
+    with running(tracker(footage.outlines[0])) as link:
         while not link.camera.get_subscription_count():
             link.wait(1, 0.1)
-        link.wait(1, SETTLE)
+        link.pause(SETTLE)
         for sent in trange(1, count + 1, disable=None):
-            message = stamped(cover if index % CYCLE >= CYCLE - HIDDEN else images[index % len(images)], index)
+            image = footage.images[there_and_back(index, len(footage.images))]
+            message = stamped(image_message(cover if index % CYCLE >= CYCLE - HIDDEN else image), index)
             if index and rng.random() < BAD_SHARE:
                 message.encoding, message.step = [("h264", 1), ("bgr8", 5), ("bgr16", 9999)][rng.integers(3)]
                 link.camera.publish(message)

@@ -17,13 +17,13 @@ from typing import Any
 import numpy as np
 import rclpy
 
-from condensation_ros.ros.endpoints import TYPES
+from condensation_ros.ros.endpoints import MESSAGES, TYPES
 from condensation_ros.ros.outputs import TOPICS
 from condensation_ros.ros.process import use_dds_profile
 
 IMAGE, STATE = TOPICS["image_annotated"], TOPICS["state"]
 # The idle node imports nothing of ours but a message, so that its memory and start-up are rclpy's own.
-ECHO = """
+RELAY = """
 import rclpy
 from condensation_ros.msg import ContourState
 from sensor_msgs.msg import Image
@@ -33,7 +33,19 @@ states = node.create_publisher(ContourState, "~/state", 100)
 node.create_subscription(Image, "image", lambda image: states.publish(ContourState(header=image.header)), 10)
 rclpy.spin(node)
 """
+VIEWER = [sys.executable, "-m", "benchmarks.live"]
+SETTLE = 2.5  # Seconds for all sides to discover each other.
 _NUMBERS = itertools.count()
+
+
+def image_message(image: np.ndarray) -> Any:
+    return MESSAGES.image(TYPES["std_msgs/msg/Header"](), image)
+
+
+def stamped(message: Any, index: int) -> Any:
+    """Make a message the frame with this number, at 30 Hz."""
+    message.header.stamp.sec, message.header.stamp.nanosec = divmod(10**9 + index * 10**9 // 30, 10**9)
+    return message
 
 
 class Link:
@@ -54,6 +66,9 @@ class Link:
             raise SystemExit(f"the node ended with status {self.process.returncode}")
         return len(self.arrivals) >= count
 
+    def pause(self, seconds: float) -> None:
+        self.wait(sys.maxsize, seconds)
+
     def megabytes(self) -> float:
         """Return the resident memory, without the shared segment that images pass through."""
         rows = dict(line.split(":") for line in Path(f"/proc/{self.process.pid}/status").read_text().splitlines())
@@ -67,14 +82,10 @@ class Link:
         self.arrivals.append((time.perf_counter(), message))
 
 
-def tracker(outline: np.ndarray) -> list[str]:
-    return [
-        "tracker_node",
-        "--ros-args",
-        "-p",
-        f"target.outline:={json.dumps(outline.round(3).ravel().tolist())}",
-        "--",
-    ]
+def tracker(outline: np.ndarray, features: bool = False) -> list[str]:
+    values = {"target.outline": outline.astype(float).round(3).ravel().tolist(), "features": features}
+    words = (word for name, value in values.items() for word in ("-p", f"{name}:={json.dumps(value)}"))
+    return ["tracker_node", "--ros-args", *words, "--"]
 
 
 @contextlib.contextmanager

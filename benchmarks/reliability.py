@@ -27,7 +27,7 @@ def main() -> None:
     axes = figure.add_subplot(xlabel="confidence", ylabel="share of frames on the target")
     axes.plot((0, 1), (0, 1), ":", color="grey")
     for folder in args.folders:
-        pairs = (pair for clip in find_clips(folder) for pair in clip.run("default", 1, 0))
+        pairs = (pair for clip in find_clips(folder) for pair in clip.paired(clip.follow("default", 1, 0)))
         given, right = np.array([(record.confidence, is_on(record, truth)) for record, truth in pairs]).T
         bins = np.digitize(given, EDGES)
         means = [(given[bins == at].mean(), right[bins == at].mean(), np.sum(bins == at)) for at in np.unique(bins)]
