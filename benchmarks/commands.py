@@ -21,7 +21,7 @@ from rosbags.typesys import Stores, get_typestore
 from condensation_ros.cli.main import main as command
 from condensation_ros.core import Tracker
 from condensation_ros.media.video import VideoWriter, read_video
-from condensation_ros.ros.bag_reader import Bag
+from condensation_ros.ros.bags.reader import Bag
 from condensation_ros.ros.decoding import Decoder
 from condensation_ros.ros.messages import Messages
 

@@ -14,7 +14,8 @@ from ..core import Estimate, Picture, Status
 from ..core.smoothing.continuity import Continuity
 from ..media.keyframes import Keyframe
 from ..media.masks import read_mask
-from ..ros.pipeline import Pipeline, Result
+from ..ros.pipeline import Pipeline
+from ..ros.result import Result
 from ..ros.settings import TargetSettings
 from ..ros.targets import one_request
 

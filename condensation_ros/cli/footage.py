@@ -27,7 +27,7 @@ def stills(source: str, topic: str | None, start: float, first: int = 0) -> Iter
     readers: Iterator[tuple[int, Callable[[], Any]]]
     with contextlib.ExitStack() as stack:
         if any(each.suffix in BAG_SUFFIXES for each in [path, *path.glob("*")]):
-            from ..ros.bag_reader import Bag  # It needs rosbags, and says so.
+            from ..ros.bags.reader import Bag  # It needs rosbags, and says so.
 
             bag = stack.enter_context(Bag(path, topic))
             info = bag.camera_info()

@@ -26,7 +26,8 @@ from ..media.track_rows import Details
 from ..media.video import VideoWriter
 from ..ros.calibration import NO_CAMERA_INFO, Lens
 from ..ros.locating import Location
-from ..ros.pipeline import Pipeline, Result
+from ..ros.pipeline import Pipeline
+from ..ros.result import Result
 from ..ros.settings import NODE_NAME, Settings, TargetSettings
 from .correcting import Corrector, Take
 from .hindsight import Hindsight
@@ -91,7 +92,7 @@ class Outputs(contextlib.ExitStack):
             self._plot = TrackPlot(args.plot, title)
         self._bag = None
         if args.mcap:
-            from ..ros.bag_writer import BagWriter  # It needs rosbags, and says so.
+            from ..ros.bags.writer import BagWriter  # It needs rosbags, and says so.
 
             self._bag = self.enter_context(BagWriter(args.mcap, args.node or NODE_NAME, pipeline.settings))
         self._poseless: dict[int, str] = {}  # why, for each target with a size that has had no pose yet

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     # Imported here so that --help works without rosbags.
-    from ..ros.bag_reader import Bag, DamagedBag
+    from ..ros.bags.reader import Bag, DamagedBag
 
     settings, targets = read_options(args)
     damage = None
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _images(messages: Iterable[tuple[Any, int]], topic: str, pipeline: Pipeline) -> Iterator[tuple[Any, int]]:
     """Give the images, and hand each camera_info and depth between them to the pipeline."""
-    from ..ros.bag_reader import Depth
+    from ..ros.bags.reader import Depth
 
     for message, time in messages:
         if isinstance(message, Depth):

@@ -31,10 +31,10 @@ from ..media.target_file import save_target
 from ..ros.decoding import Decoder
 from ..ros.settings import NODE_NAME, Settings, TargetSettings
 from ..ros.targets import requests
+from .editor.window import Editor
 from .footage import Still, stills
 from .options import PLACE_FLAGS, add_target_options, given_targets, input_files, seconds, segmenter_for
 from .outputs import pipeline_for
-from .select_editor import Editor
 
 WINDOW = "condensation select"
 ESCAPE = 27

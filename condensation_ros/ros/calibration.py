@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.pose.camera import Camera
+from .settings import InputSettings
 from .topics import is_rectified
 
 NO_CAMERA_INFO = "no camera_info has arrived"
@@ -31,6 +32,7 @@ class Calibration:
 
     def __init__(self, inform: Callable[[str], None]) -> None:
         self.lens: Lens | None = None
+        self.size: tuple[int, int] | None = None  # of the newest image
         self._inform = inform
         self._model = ""
         self._read: tuple[Any, ...] = ()
@@ -41,12 +43,20 @@ class Calibration:
         """Whether P's last column puts this camera away from the origin."""
         return self.lens is not None and bool(self.lens.info.p[3] or self.lens.info.p[7])
 
-    def camera(self, size: tuple[int, int], rectified: bool) -> Camera:
-        """Return the camera for images of this size, or raise a ValueError that says why there is none."""
+    def known_camera(self, settings: InputSettings) -> Camera | None:
+        try:
+            return self.camera(settings)
+        except ValueError:
+            return None
+
+    def camera(self, settings: InputSettings) -> Camera:
+        """Return the camera that took the newest image, or raise a ValueError that says why there is none."""
+        if self.size is None:
+            raise ValueError("no image has arrived")
         if self.lens is None:
             raise ValueError(NO_CAMERA_INFO)
         info = self.lens.info
-        if rectified or is_rectified(self.lens.image_topic):
+        if settings.rectified or is_rectified(self.lens.image_topic):
             model = "rectified, so camera_info's P describes them"
             optics = (tuple(np.reshape(info.p, (3, 4))[:, :3].ravel()), (), "")
         else:
@@ -59,5 +69,5 @@ class Calibration:
         fields = (*optics, (info.width, info.height), (info.binning_x, info.binning_y), roi)
         if self._camera is None or fields != self._read:
             self._camera, self._read = Camera.from_calibration(*fields), fields
-        self._camera.check_size(size)
+        self._camera.check_size(self.size)
         return self._camera

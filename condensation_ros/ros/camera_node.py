@@ -19,7 +19,7 @@ from ..media.scenes import make_scene
 from ..media.video import read_video
 from . import process
 from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
-from .depth_decoding import TRANSPORT
+from .depth.decoding import TRANSPORT
 from .endpoints import MESSAGES, advertise
 from .node_parameters import NodeParameters
 from .stamps import SECOND
@@ -137,7 +137,7 @@ class Player:
 
 
 def _from_bag(path: Path, topic: str | None, depth: str | None) -> Iterator[Item]:
-    from .bag_reader import Bag, Depth  # It needs rosbags, and says so.  # isort: skip
+    from .bags.reader import Bag, Depth  # It needs rosbags, and says so.  # isort: skip
     from rosbags.typesys import Stores, get_typestore
 
     store = get_typestore(Stores.ROS2_HUMBLE)

@@ -11,7 +11,8 @@ from ..core import Status
 from ..core.detections import Detection
 from .endpoints import MESSAGES, TYPES, MatchedSubscription
 from .locating import Location
-from .pipeline import Pipeline, Result
+from .pipeline import Pipeline
+from .result import Result
 from .stamps import nanoseconds
 
 POLYGON, DETECTIONS = "geometry_msgs/msg/PolygonStamped", "vision_msgs/msg/Detection2DArray"

@@ -11,10 +11,12 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from ..core import Status
 from .calibration import NO_CAMERA_INFO
 from .camera_input import CameraInput
-from .depth_input import DepthInput
+from .depth.input import DepthInput
 from .endpoints import advertise
 from .locating import Location
-from .pipeline import NO_TARGET, Pipeline, Result
+from .notices import NO_TARGET
+from .pipeline import Pipeline
+from .result import Result
 
 
 class Diagnostics:

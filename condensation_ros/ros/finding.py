@@ -14,8 +14,9 @@ from rclpy.task import Future
 from ..action import FindTarget
 from ..core import Status
 from .endpoints import MESSAGES
-from .pipeline import Pipeline, Result
+from .pipeline import Pipeline
 from .refusals import attempt
+from .result import Result
 from .settings import TargetSettings
 from .targets import one_request
 

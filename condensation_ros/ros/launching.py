@@ -86,7 +86,7 @@ def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
 def _image(given: Mapping[str, str], camera: Mapping[str, Any]) -> str:
     """What is played goes out on the base topic, or below it if it is compressed. The tracker finds either."""
     if "bag" in camera and not camera["topic"]:
-        from .bag_reader import Bag  # It needs rosbags, and says so.
+        from .bags.reader import Bag  # It needs rosbags, and says so.
 
         with Bag(expanded(camera["bag"]), depth=camera.get("depth")) as bag:
             if is_rectified(bag.topic):  # Only the name tells the tracker so.

@@ -13,7 +13,10 @@ from ..core.depth_map import DepthMap
 from ..core.pose.camera import Camera
 from ..core.pose.flat import Pose, PoseSolver, bearing
 from ..core.pose.ranging import Ranger, Reading, true_shape
+from .calibration import SECOND_OF_PAIR, Calibration
+from .result import Result
 from .roster import Roster
+from .settings import InputSettings
 
 NO_SIZE = "its real size is unknown (give target.width), so only its bearing is published"
 AGREEMENT = 0.08  # Share of the range by which depth and a true shape may differ. Sensors err by a few percent.
@@ -28,6 +31,32 @@ class Location:
     bearing: np.ndarray | None = None  # (3,) unit vector
     pose: Pose | None = None
     problem: str = ""  # why there is no pose
+
+
+class Locators:
+    """Keeps a Locator for each of a roster's targets."""
+
+    def __init__(self, roster: Roster, calibration: Calibration, report: Callable[[str], None]) -> None:
+        self._roster = roster
+        self._calibration = calibration
+        self._report = report
+        self._each: dict[int, Locator] = {}
+
+    def locate(self, result: Result, settings: InputSettings, absence: str) -> list[Location]:
+        """`absence` is as for `Locator.locate`."""
+        try:
+            camera = self._calibration.camera(settings)
+            if self._calibration.second_of_pair and not settings.own_frame:
+                raise ValueError(SECOND_OF_PAIR)
+        except ValueError as error:
+            return [Location(each.target_id, problem=str(error)) for each in result.estimates]
+        keys = [each.target_id for each in result.estimates]
+        self._each = {key: self._each.get(key) or Locator(self._roster, self._report) for key in keys}
+        return [self._each[each.target_id].locate(each, camera, result.depth, absence) for each in result.estimates]
+
+    def forget(self, key: int | None = None) -> None:
+        """Start afresh with one target, or with all."""
+        self._each = {each: kept for each, kept in self._each.items() if key not in (None, each)}
 
 
 class Locator:

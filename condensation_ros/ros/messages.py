@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core import Estimate, Status
 from .locating import Location
-from .pipeline import Result
+from .result import Result
 
 PACKAGE = "condensation_ros"
 

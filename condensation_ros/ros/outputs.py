@@ -12,7 +12,8 @@ from .detector import DETECTIONS, tracks
 from .endpoints import MESSAGES, TYPES, advertise
 from .locating import Location
 from .markers import markers, nominal_camera
-from .pipeline import Pipeline, Result
+from .pipeline import Pipeline
+from .result import Result
 
 TOPICS = {
     "state": "condensation_ros/msg/ContourState",

@@ -10,14 +10,16 @@ from rclpy.clock import Clock, ClockType
 from . import process
 from .camera_input import CameraInput
 from .clicks import ClickInput
-from .depth_input import DepthInput
+from .depth.input import DepthInput
 from .detector import DetectorInput
 from .diagnostics import Diagnostics
 from .finding import Finder
 from .lifecycle import Lifecycle
 from .node_parameters import NodeParameters
+from .notices import NO_TARGET
 from .outputs import Outputs
-from .pipeline import NO_TARGET, Pipeline, Result
+from .pipeline import Pipeline
+from .result import Result
 from .services import Services
 from .settings import NODE_NAME, Settings, is_ours
 from .stamps import SECOND

@@ -13,8 +13,8 @@ from image_messages import as_rclpy
 from recordings import camera_info, scene, true_mask, true_outline, write_bag
 from rig import frames, outline_of
 
+from condensation_ros.cli.editor.window import Editor
 from condensation_ros.cli.main import main
-from condensation_ros.cli.select_editor import Editor
 from condensation_ros.core.shape.geometry import distance_to_curve, outline_error
 from condensation_ros.media.target_file import load_target
 

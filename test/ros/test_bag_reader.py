@@ -11,7 +11,7 @@ from image_messages import compressed_message, image_message
 from mcap.writer import CompressionType, Writer
 from recordings import STORE, camera_info, cut, log_time, write_bag
 
-from condensation_ros.ros.bag_reader import Bag, DamagedBag
+from condensation_ros.ros.bags.reader import Bag, DamagedBag
 
 COUNT = 20
 PIXELS = np.random.default_rng(0).integers(0, 256, (COUNT, 120, 160, 3), np.uint8)

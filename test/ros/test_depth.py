@@ -11,7 +11,7 @@ from rig import FIRST, frames
 
 from condensation_ros.cli.main import main
 from condensation_ros.core.parameters import updated
-from condensation_ros.ros.depth_decoding import decode_depth
+from condensation_ros.ros.depth.decoding import decode_depth
 from condensation_ros.ros.pipeline import Pipeline
 from condensation_ros.ros.settings import Settings
 

@@ -10,7 +10,8 @@ from condensation_ros.core import Status
 from condensation_ros.core.detections import Detection
 from condensation_ros.core.shape.geometry import centroid
 from condensation_ros.media.target_file import save_target
-from condensation_ros.ros.pipeline import NONE_SELECTED, Pipeline
+from condensation_ros.ros.notices import NONE_SELECTED
+from condensation_ros.ros.pipeline import Pipeline
 from condensation_ros.ros.settings import Settings, TargetSettings
 
 

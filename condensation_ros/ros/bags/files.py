@@ -11,9 +11,9 @@ from typing import Any
 import yaml
 import zstandard
 
-from ..media.files import in_numeric_order
-from .bag_salvage import needs_repair, salvage_mcap, salvage_ros1, salvage_sqlite
-from .bag_storage import NEVER, Counts, McapFile, Ros1File, Row, SqliteFile, survey
+from ...media.files import in_numeric_order
+from .salvage import needs_repair, salvage_mcap, salvage_ros1, salvage_sqlite
+from .storage import NEVER, Counts, McapFile, Ros1File, Row, SqliteFile, survey
 
 METADATA = "metadata.yaml"
 # By suffix: the reader of a whole file, and of a damaged one.

@@ -8,11 +8,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from .decoding import COMPRESSED, IMAGE
-from .depth_decoding import TRANSPORT
-from .depth_pairing import LATEST
-from .endpoints import MatchedSubscription
-from .pipeline import Pipeline, Result
+from ..decoding import COMPRESSED, IMAGE
+from ..endpoints import MatchedSubscription
+from ..pipeline import Pipeline
+from ..result import Result
+from .decoding import TRANSPORT
+from .pairing import LATEST
 
 QUEUE = 10
 MOST_WAITING = 30  # Frames, however fast they come.

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..core.depth_map import DepthMap
-from .depth_decoding import decode_depth
-from .settings import InputSettings
-from .stamps import SECOND, nanoseconds
+from ...core.depth_map import DepthMap
+from ..settings import InputSettings
+from ..stamps import SECOND, nanoseconds
+from .decoding import decode_depth
 
 KEPT = 30  # Messages that may wait for their images.
 NEARER = 0.55  # Of the time between images. Depth that is further from one belongs to its neighbour.

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..media.files import FilePath
-from .bag_reader import INSTALL
-from .locating import Location
-from .messages import Messages, definitions
-from .pipeline import Result
-from .settings import Settings
-from .stamps import SECOND
+from ...media.files import FilePath
+from ..locating import Location
+from ..messages import Messages, definitions
+from ..result import Result
+from ..settings import Settings
+from ..stamps import SECOND
+from .reader import INSTALL
 
 try:
     from mcap.writer import Writer

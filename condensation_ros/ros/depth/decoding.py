@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..media.images import check_size, decode_image
+from ...media.images import check_size, decode_image
 
 TRANSPORT = "compressedDepth"
 _TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}

@@ -26,7 +26,7 @@ from mcap.opcode import Opcode
 from mcap.records import Channel, McapRecord, Message, Schema
 from mcap.stream_reader import MAGIC_SIZE, StreamReader
 
-from .bag_storage import Row
+from .storage import Row
 
 MAX_RECORD = 2**30  # bytes. A longer one is noise where a length should be.
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {

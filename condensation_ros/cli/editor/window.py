@@ -9,11 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..core import Candidate, Gesture, Segmenter, Status, candidates
-from ..core.shape.geometry import arc_lengths, checked_outline, resample
-from ..media.captions import INK, Captions, Colour
-from ..media.drawing import STATUS_COLOURS, draw_outline
-from .select_snap import snapped
+from ...core import Candidate, Gesture, Segmenter, Status, candidates
+from ...core.shape.geometry import arc_lengths, checked_outline, resample
+from ...media.captions import INK, Captions, Colour
+from ...media.drawing import STATUS_COLOURS, draw_outline
+from .snap import snapped
 
 VIEW = (960, 604)  # The part of the window that shows the image. With the banner, it fits a 768-line screen.
 BANNER = 126  # pixels above it

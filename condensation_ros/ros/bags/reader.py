@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..media.files import FilePath
-from ..media.video import DEFAULT_RATE, MAX_RATE
-from .calibration import Lens
-from .decoding import CAMERA_INFO, COMPRESSED, IMAGE
-from .depth_decoding import TRANSPORT
-from .depth_pairing import LATEST
-from .stamps import SECOND, nanoseconds
-from .topics import info_topic
+from ...media.files import FilePath
+from ...media.video import DEFAULT_RATE, MAX_RATE
+from ..calibration import Lens
+from ..decoding import CAMERA_INFO, COMPRESSED, IMAGE
+from ..depth.decoding import TRANSPORT
+from ..depth.pairing import LATEST
+from ..stamps import SECOND, nanoseconds
+from ..topics import info_topic
 
 # From Ubuntu 24.04 on, pip leaves the system's Python alone unless it is told. Older pips know no such option, but
 # pass over the variable.
@@ -30,7 +30,7 @@ try:
     from rosbags.serde import SerdeError
     from rosbags.typesys import Stores, get_typestore
 
-    from .bag_files import METADATA, BagFile, find_files
+    from .files import METADATA, BagFile, find_files
 except ModuleNotFoundError as error:
     raise ValueError(f"reading bags needs {error.name}: run {INSTALL}") from None
 

@@ -6,8 +6,8 @@ import itertools
 
 import numpy as np
 
-from ..core.picture import ArrayPicture, read
-from ..core.shape.geometry import as_complex, as_xy
+from ...core.picture import ArrayPicture, read
+from ...core.shape.geometry import as_complex, as_xy
 
 ALONG = np.linspace(0.1, 0.9, 24)  # Where a side is read. Nearer its ends, the next side's edge would interfere.
 STEPS = 16  # Offsets tried each way, at each end of a side and at its middle.

@@ -1,0 +1,1 @@
+"""Depth images: decoding them, pairing them with frames, and the node's topic."""
