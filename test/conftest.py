@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from condensation_ros.ros.process import use_dds_profile
 
+# Before NumPy loads: one thread rounds as the nodes do, on any number of cores.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # Before DDS loads: nothing that a test sends may leave this computer, or meet another run's nodes.
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
