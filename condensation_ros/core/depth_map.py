@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -31,14 +33,13 @@ class DepthMap:
                 f"{values.shape}"
             )
         height, width = values.shape
-        self._zoom = np.divide((width, height), size)
-        if not 0 < min(width, height) <= max(width, height) <= MAX_SIDE or np.ptp(np.log(self._zoom)) > SAME_SHAPE:
+        fits = 0 < min(width, height) <= max(width, height) <= MAX_SIDE
+        if not fits or abs(math.log(width * size[1] / (height * size[0]))) > SAME_SHAPE:
             raise ValueError(
                 f"depth is {width}x{height} and the image {size[0]}x{size[1]}, so they do not show the same view: "
                 "use depth that is aligned to the image"
             )
         self._values = np.ascontiguousarray(values, np.uint16 if millimetres else np.float32)
-        self._unit = np.float32(1e-3 if millimetres else 1)
         self.size, self.resolution = size, (width, height)
 
     def logs(self, xy: np.ndarray) -> np.ndarray:
@@ -46,10 +47,21 @@ class DepthMap:
 
         A sensor's error and an object's apparent size both go with range, so depths are compared by their ratio.
         """
-        places = ((xy + 0.5) * self._zoom - 0.5).astype(np.float32)
-        metres = cv2.remap(self._values, places, None, cv2.INTER_NEAREST) * self._unit
-        known = (metres > 0) | np.isneginf(metres)
-        return np.where(known, np.log(metres.clip(NEAREST, FARTHEST)), np.float32(np.nan))
+        if self.resolution != self.size:
+            xy = (xy + 0.5) * np.divide(self.resolution, self.size) - 0.5
+        values = cv2.remap(self._values, xy.astype(np.float32, copy=False), None, cv2.INTER_NEAREST)
+        return _millimetre_logs().take(values) if values.dtype == np.uint16 else _logs(values)
+
+
+def _logs(metres: np.ndarray) -> np.ndarray:
+    logs = np.log(np.minimum(np.maximum(metres, NEAREST), FARTHEST))
+    logs[(metres <= 0) & (metres > -np.inf)] = np.nan
+    return logs
+
+
+@cache
+def _millimetre_logs() -> np.ndarray:
+    return _logs(np.arange(2**16, dtype=np.float32) * np.float32(1e-3))
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,7 @@ SIZE_ERROR, SIZE_LEEWAY = 0.05, 0.25  # Log size: how well range tells it; and w
 SIZE_RATE, HABIT_RATE = 0.02, 0.1  # In a frame, at which its size in metres and its silhouette are learned.
 OWN, BEHIND, COVERED = 3.0, -8.0, 8.0  # A pixel's log odds: at its depth; behind that; hidden, and within the body.
 LIMB = 0.1  # Log depth beyond its own over which those last two take hold: a limb may reach out so far.
+SAMPLED = 32  # Cells across the samples from which its range is followed.
 _SQUARE = np.ones((SURROUND, SURROUND), np.uint8)
 
 
@@ -38,6 +39,7 @@ class Depth:
 
     def __init__(self, window: Window) -> None:
         self.surface: Surface | None = None
+        self._confirmed: Surface | None = None
         self._whole = window.state
         self._newest: list[Surface] = []  # The target's last surface. Forks share this.
         self.settle(window, Place(window.shape, window.state), True)
@@ -69,14 +71,28 @@ class Depth:
     def saw(self, frame: Frame) -> bool:
         return self.surface is not None and self.surface.time == frame.time
 
+    def confirms(self, window: Window, place: Place) -> bool:
+        """Tell whether the object's surface fills enough of a place, at a range that suits its size there.
+
+        It costs a fraction of `locate`, for when another model already knows the place.
+        """
+        samples = _samples(window, place)
+        surface = self._followed(window, place, samples)
+        if surface is None:
+            return not len(samples.inside)
+        own = np.count_nonzero(surface.holds(samples.inside)) > PRESENT * len(samples.inside)
+        suits = abs(place.state[3] + surface.middle - self._size) < SIZE_LEEWAY
+        self._confirmed = surface if own and suits else None
+        return self._confirmed is not None
+
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
         assert self.surface
-        self._band = self.surface.expected(window.frame.time, self._size - window.state[3])
+        self._band, self._confirmed = self.surface.expected(window.frame.time, self._size - window.state[3]), None
         own, behind, before = (window.pooled(each.astype(np.float32)) for each in self._sorted(window, window.places))
-        band = cv2.dilate(self._silhouette, _SQUARE) - self._silhouette
-        self._table = table = (_mean(own - behind, self._habit) + _mean(behind - own, band)) / 2
-        known = _mean(own + behind + before, self._habit)
-        lacking = np.maximum(known - _mean(own, self._habit) / PRESENT, 0)
+        body, band = _shares(self._habit), _shares(cv2.dilate(self._silhouette, _SQUARE) - self._silhouette)
+        self._table = table = _slid(own - behind, (body - band) / 2)
+        known = _slid(own + behind + before, body)
+        lacking = np.maximum(known - _slid(own, body) / PRESENT, 0)
         hidden = HIDDEN * self._usual.value * (self._usual.value > FAINTEST)
         scores = WEIGHT * (table - hidden * known) - ABSENT * lacking
         size, leeway = self._size - sum(self._band) / 2, SIZE_LEEWAY + (self._band[1] - self._band[0]) / 2
@@ -105,7 +121,7 @@ class Depth:
         assert window.frame.depth
         logs, (low, high) = window.frame.depth.logs(places), self._band
         own = (logs >= low) & (logs <= high)
-        behind, before = (np.nan_to_num(each / LIMB).clip(0, 1) for each in (logs - high, low - logs))
+        behind, before = (np.minimum(np.fmax(each * (1 / LIMB), 0), 1) for each in (logs - high, low - logs))
         body = filled((as_xy(place.outline) - places[0, 0]) / (places[1, 1] - places[0, 0]), own.shape)
         step = min(self._usual.value, 1)
         return (OWN * step * own + BEHIND * behind + COVERED * before * (2 * body - 1)).astype(np.float32)
@@ -118,7 +134,8 @@ class Depth:
     def settle(self, window: Window, place: Place, sure: bool) -> None:
         """Follow the range in each image in which the object shows. Only what is `sure`ly the target starts it."""
         if self.reads(window):
-            if surface := self._followed(window, place):
+            fresh = self._confirmed and self._confirmed.time == window.frame.time
+            if surface := self._confirmed if fresh else self._followed(window, place):
                 self.surface = surface
                 self._newest[:] = [surface] if sure else self._newest
                 self._whole = self._whole if self.covered else _in_metres(place, surface)
@@ -147,9 +164,10 @@ class Depth:
         silhouette, habit = (window.upright(window.pooled(each), place.state) for each in (inside, solid))
         return silhouette, habit, place.state[3] + self.surface.middle
 
-    def _followed(self, window: Window, place: Place) -> Surface | None:
+    def _followed(self, window: Window, place: Place, samples: Samples | None = None) -> Surface | None:
         assert self.surface
-        return self.surface.followed(_samples(window, place), window.frame.time, self._size - place.state[3])
+        samples = samples or _samples(window, place)
+        return self.surface.followed(samples, window.frame.time, self._size - place.state[3])
 
     def _sorted(self, window: Window, places: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Tell which places (H, W, 2) are at the object's depth, behind it, and before it. Holes are none of these."""
@@ -160,15 +178,20 @@ class Depth:
 
 def _in_metres(place: Place, surface: Surface) -> np.ndarray:
     """Return the state (D,) that a body would have at a range of one metre."""
-    return place.state + surface.middle * (np.arange(len(place.state)) == 3)
+    state = place.state.copy()
+    state[3] += surface.middle
+    return state
 
 
 def _samples(window: Window, place: Place) -> Samples:
     assert window.frame.depth
-    return Samples.of(window.frame.depth, as_xy(place.outline), place.shape.space.closed)
+    return Samples(window.frame.depth, place.outline[::3], place.shape.space.closed, SAMPLED)
 
 
-def _mean(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the mean of cells under weights (CELLS, CELLS), with their middle on each cell in turn."""
-    kernel = weights / (weights.sum() + 1e-6)
-    return cv2.filter2D(cells, -1, kernel, anchor=(CELLS // 2,) * 2, borderType=cv2.BORDER_REPLICATE)
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / (weights.sum() + 1e-6)
+
+
+def _slid(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the sum of cells under weights (CELLS, CELLS), with their middle on each cell in turn."""
+    return cv2.filter2D(cells, -1, weights, anchor=(CELLS // 2,) * 2, borderType=cv2.BORDER_REPLICATE)

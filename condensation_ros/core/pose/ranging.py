@@ -48,7 +48,7 @@ class Ranger:
         if estimate.status is not Status.TRACKING:
             raise ValueError(f"the target is {estimate.status.name}")
         depth = depth if isinstance(depth, DepthMap) else DepthMap(depth, camera.size)
-        samples, stamp = Samples.of(depth, estimate.outline, estimate.closed), estimate.stamp
+        samples, stamp = Samples(depth, as_complex(estimate.outline), estimate.closed), estimate.stamp
         last = replace(estimate.surface, time=stamp) if estimate.surface else self._surface
         hint = None if estimate.surface or not last else self._size - np.log(estimate.pose[3])
         surface = last.followed(samples, stamp, hint) if last else Surface.found(samples, stamp)

@@ -5,14 +5,16 @@ All depths here are logs of metres, so 0.01 is 1% of the range.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from ..depth_map import FARTHEST, NEAREST, DepthMap
 from ..picture import warped
-from ..shape.geometry import filled
+from ..shape.geometry import as_xy, filled
 
 CELLS = 48  # Across the samples of an outline and its surroundings.
 BIN, SPARSE = 0.008, 0.06  # Depths are counted in such bins. Under this share of the fullest, one is a gap, or bleed.
@@ -22,41 +24,51 @@ NOISE = 0.012  # Beyond an object's known extent, for the sensor's noise and the
 SPEED, WIDEST = 0.3, 0.15  # A second, beyond its last rate, at which its depth may change; and the most to allow.
 APART, OCCLUSION = 0.08, 2.0  # An occluder this much nearer is no hand on it; seconds for which it stays behind one.
 MEMORY = 0.25  # Seconds over which its rate and its extent are averaged.
+_MEASURED = np.array([math.log(2 * NEAREST), math.log(FARTHEST / 2)], np.float32)
 
 
-@dataclass(frozen=True, eq=False)
 class Samples:
-    """The known depths in and round an outline."""
+    """The known depths in and round an outline (K,), as x + iy. An open curve is read along its length."""
 
-    pixels: np.ndarray  # (n, 2) of those inside
-    inside: np.ndarray  # (n,)
-    around: np.ndarray  # (m,)
-    count: int  # of the places inside, known or not
+    def __init__(self, depth: DepthMap, outline: np.ndarray, closed: bool = True, cells: int = CELLS) -> None:
+        x, y = outline.real, outline.imag
+        left, top = float(x.min()), float(y.min())
+        width, height = float(x.max()) - left + 1, float(y.max()) - top + 1
+        across, down = (1.3 * max(side, width / 8, height / 8) / cells for side in (width, height))
+        left, top = left + (width - across * cells) / 2, top + (height - down * cells) / 2
+        self._places = warped((cells, cells), np.array([[across, 0, left], [0, down, top]]))
+        corners = as_xy(outline - complex(left, top)) / (across, down)
+        self._body = filled(corners if closed else np.vstack([corners, corners[::-1]]), (cells, cells))
+        self._logs = depth.logs(self._places)
+        self._known = np.isfinite(self._logs)
+        self._within = self._known & (self._body > 0)
+        self.inside = self._logs[self._within]  # (n,)
+        self.ordered = self.inside.copy()
+        self.ordered.sort()
 
-    @classmethod
-    def of(cls, depth: DepthMap, outline: np.ndarray, closed: bool = True) -> Samples:
-        """An open curve has no inside, so it is read along its length."""
-        low, extent = outline.min(axis=0), np.ptp(outline, axis=0) + 1
-        pitch = 1.3 * np.maximum(extent, extent.max() / 8) / CELLS
-        corner = low + extent / 2 - pitch * CELLS / 2
-        places, cells = warped((CELLS, CELLS), np.column_stack([np.diag(pitch), corner])), (outline - corner) / pitch
-        body = filled(cells if closed else np.vstack([cells, cells[::-1]]), (CELLS, CELLS))
-        near, far = (cv2.dilate(body, np.ones((side, side), np.uint8)) for side in (5, 11))
-        logs = depth.logs(places)
-        inside, around = (np.isfinite(logs) & (each > 0) for each in (body, far - near))
-        return cls(places[inside], logs[inside], logs[around], int(body.sum()))
+    @property
+    def pixels(self) -> np.ndarray:
+        """(n, 2): where those inside are."""
+        return self._places[self._within]
+
+    @cached_property
+    def around(self) -> np.ndarray:
+        near, far = (cv2.dilate(self._body, np.ones((side, side), np.uint8)) for side in (5, 11))
+        return self._logs[self._known & (far > near)]
 
     def layers(self) -> list[np.ndarray]:
         """Return the depths inside as separate surfaces, each sorted, the nearest first."""
-        logs = np.sort(self.inside[(self.inside > np.log(2 * NEAREST)) & (self.inside < np.log(FARTHEST / 2))])
+        logs = self.ordered[slice(*self.ordered.searchsorted(_MEASURED).tolist())]
         fewest = max(FEWEST, LEAST_SHARE * len(self.inside))
         if len(logs) < fewest:
             return []
-        bins = ((logs - logs[0]) / BIN).astype(np.intp)
-        counts = np.convolve(np.bincount(bins), (1, 1, 1))[1:-1]
+        bins = ((logs - logs[0]) * (1 / BIN)).astype(np.intp)
+        before = bins.searchsorted(np.arange(-2, bins[-1] + 4))  # How many lie before each bin.
+        counts = before[3:] - before[:-3]
         full = counts > SPARSE * min(counts.max(), len(logs) / 3)
-        runs = (np.cumsum(~full) + 1)[bins] * full[bins]
-        return [layer for run in np.unique(runs[runs > 0]) if len(layer := logs[runs == run]) >= fewest]
+        full[0] = full[-1] = False
+        ends = before.take((full[1:] != full[:-1]).nonzero()[0] + 2).tolist()
+        return [logs[start:end] for start, end in zip(ends[::2], ends[1::2]) if end - start >= fewest]
 
 
 @dataclass(frozen=True)
@@ -96,11 +108,11 @@ class Surface:
     def followed(self, samples: Samples, time: float, hint: float | None = None) -> Surface | None:
         """Return it as it is in later samples, or None if it does not show in them."""
         low, high = self.expected(time, hint)
-        layers = [layer for layer in samples.layers() if low <= layer[len(layer) // 2] <= high]
+        every = samples.layers()
+        layers = [layer for layer in every if low <= layer[len(layer) // 2] <= high]
         if not layers:
             # It may touch another surface, and be one layer with that.
-            layers = [each[(each >= low) & (each <= high)] for each in samples.layers()]
-            layers = [each for each in layers if len(each) > len(samples.inside) / 4]
+            layers = [part for each in every if len(part := _between(each, low, high)) > len(samples.inside) / 4]
         if not layers:
             return None
         centre = (low + high - self.front - self.back) / 2
@@ -108,8 +120,8 @@ class Surface:
         elapsed = time - self.time
         # A body with folds or limbs is several layers.
         own = [each for each in layers if self.front - NOISE <= each[len(each) // 2] - centre <= self.back + NOISE]
-        layer = np.concatenate(own) if any(each is layer for each in own) else layer
-        middle, front, back = _extent(layer[(layer >= low - NOISE) & (layer <= high + NOISE)])
+        layer = np.concatenate(own) if len(own) > 1 and any(each is layer for each in own) else layer
+        middle, front, back = _extent(_between(layer, low - NOISE, high + NOISE))
         share = min(abs(elapsed) / MEMORY, 1)
         rate = self.rate + share * ((middle - self.middle) / elapsed - self.rate) if elapsed > 0 else self.rate
         # What is hidden for now is still a part of it.
@@ -117,8 +129,8 @@ class Surface:
             min(front, self.front + share * (front - self.front)),
             max(back, self.back + share * (back - self.back)),
         )
-        nearer = samples.inside[samples.inside < middle + front - NOISE]
-        cover = float(np.median(nearer)) - middle if len(nearer) > LEAST_SHARE * len(samples.inside) else 0.0
+        nearer = _between(samples.ordered, -math.inf, middle + front - NOISE)
+        cover = _extent(nearer)[0] - middle if len(nearer) > LEAST_SHARE * len(samples.inside) else 0.0
         return Surface(middle, front, back, time, rate, cover)
 
     def holds(self, logs: np.ndarray) -> np.ndarray:
@@ -127,7 +139,12 @@ class Surface:
         return (logs >= low) & (logs <= high)
 
 
+def _between(ordered: np.ndarray, low: float, high: float) -> np.ndarray:
+    start, end = ordered.searchsorted(np.array([low, high], np.float32)).tolist()
+    return ordered[start:end]
+
+
 def _extent(layer: np.ndarray) -> tuple[float, float, float]:
     """Return the median of sorted depths, and how far nearly all of them lie before and behind it."""
-    front, middle, back = layer[[len(layer) // 50, len(layer) // 2, -1 - len(layer) // 50]].tolist()
+    front, middle, back = layer.item(len(layer) // 50), layer.item(len(layer) // 2), layer.item(-1 - len(layer) // 50)
     return middle, front - middle, back - middle

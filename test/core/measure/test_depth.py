@@ -1,11 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from recordings import scene as kite_scene
+from recordings import true_mask
 
 from benchmarks.depth import WITHIN, run
 from condensation_ros.core import Config, Status, Tracker
-from condensation_ros.core.depth_map import DepthMap
+from condensation_ros.core.depth_map import DepthMap, with_depth
+from condensation_ros.core.frame import Frame
 from condensation_ros.core.mask import label_image
+from condensation_ros.core.measure.depth import Depth
+from condensation_ros.core.picture import as_picture
 from condensation_ros.core.pose.ranging import Ranger
+from condensation_ros.core.shape.place import Place
 from condensation_ros.media.scenes.rgbd import CAMERA, SIZE, make_depth_scene
 
 
@@ -69,3 +77,16 @@ def test_a_traced_mask_leaves_out_a_gap_that_the_outline_encloses():
 def test_bad_depth_is_refused(depth, reason):
     with pytest.raises(ValueError, match=reason):
         DepthMap(depth, SIZE)
+
+
+def test_depth_confirms_a_place_only_at_the_objects_own_range_and_size(window):
+    def seen(metres, time, shift=(0, 0)):
+        plain, depth = window(shift=shift), np.where(true_mask(0), metres, 3).astype(np.float32)
+        before = Frame(as_picture(kite_scene(0)))
+        return replace(plain, frame=Frame(with_depth(kite_scene(0), depth), before, time))
+
+    def confirms(later, growth=0.0):
+        return Depth(seen(1, 0)).confirms(later, Place(later.shape, later.state + growth * np.eye(6)[3]))
+
+    assert confirms(seen(1.005, 0.03)) and not confirms(seen(1.3, 0.03))
+    assert not confirms(seen(1, 0.03, (60, 0))) and not confirms(seen(1, 0.03), -0.4)
