@@ -28,11 +28,17 @@ _SHIFT = 4  # Lines are placed to a sixteenth of a pixel.
 def annotate(
     bgr: np.ndarray, estimates: Sequence[Estimate], message: str = "", selected: int | None = None
 ) -> np.ndarray:
-    """Return a BGR copy of the image with the estimates drawn on it, and a message under the status line.
+    """Return a BGR copy of the image, drawn on as by `draw`."""
+    canvas = cv2.cvtColor(bgr, cv2.COLOR_GRAY2BGR) if bgr.ndim == 2 else bgr.copy()
+    draw(canvas, estimates, message, selected)
+    return canvas
+
+
+def draw(canvas: np.ndarray, estimates: Sequence[Estimate], message: str = "", selected: int | None = None) -> None:
+    """Draw the estimates on a BGR image, and a message under the status line.
 
     The `selected` target gets white corners, and brackets round its id.
     """
-    canvas = cv2.cvtColor(bgr, cv2.COLOR_GRAY2BGR) if bgr.ndim == 2 else bgr.copy()
     zoom = zoom_of(canvas)
     tags: list[tuple[str, np.ndarray, Colour]] = []
     for estimate in estimates:
@@ -62,7 +68,6 @@ def annotate(
         captions.tag(*tag)
     for window, pixels in zip(small, kept):  # In a crowd, some words find no free place.
         window[:] = pixels
-    return canvas
 
 
 def draw_outline(

@@ -69,6 +69,7 @@ _YUV_GAINS = np.array([[1.164, 2.018, 0], [1.164, -0.391, -0.813], [1.164, 0, 1.
 _YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ [16, 128, 128]])
 
 IMAGE, COMPRESSED, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("Image", "CompressedImage", "CameraInfo"))
+CHECKED_ROWS = 480  # Of a larger image. All the rows of a 4K one would take a quarter of the time between frames.
 WINDOW_MARGIN = 16  # pixels. A frame's later reads mostly fall this close to its first.
 
 
@@ -91,7 +92,8 @@ class Frame:
 
     def checksum(self) -> int:
         """Tell this image from any other, as its pixels arrived."""
-        return zlib.crc32(np.ascontiguousarray(self._pixels).view(np.uint8).data)
+        rows = self._pixels[:: -(-self.size[1] // CHECKED_ROWS)]
+        return zlib.crc32(np.ascontiguousarray(rows).view(np.uint8).data)
 
 
 class WindowedFrame(Frame):

@@ -7,11 +7,15 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ..core import Estimate, Status
+from ..media.drawing import draw
 from .detector import DETECTIONS, tracks
 from .endpoints import MESSAGES, TYPES, advertise
 from .locating import Location
 from .markers import markers, nominal_camera
+from .pacing import Pacing
 from .pipeline import Pipeline
 from .result import Result
 
@@ -30,7 +34,6 @@ TOPICS = {
 }
 IN_SPACE = {"pose", "pose_covariance", "bearing", "markers", "tracks", "tf"}
 IMAGE_DEPTH = 5  # A viewer that falls further behind misses pictures, and holds nothing up.
-DRAWING_SHARE = 0.5  # Of the time between frames. Pictures that cost more are drawn for fewer frames.
 
 
 class Outputs:
@@ -47,7 +50,7 @@ class Outputs:
         self._newest: tuple[Any, Result] | None = None  # with its image's header
         self._followed: tuple[Estimate, str] | None = None  # the selected target, and its label
         self._compressed_due = 0.0
-        self._drawing_cost = self._drawing_credit = 0.0  # seconds
+        self._pacing = Pacing()
 
     def wanted(self) -> set[str]:
         """Return the names of the outputs that have a subscriber."""
@@ -147,21 +150,23 @@ class Outputs:
     def _pictures(self, header: Any, result: Result, raw: bool, compressed: bool) -> None:
         now, settings = time.monotonic(), self._pipeline.settings.output
         compressed = compressed and now >= self._compressed_due
-        self._drawing_credit += DRAWING_SHARE * self._pipeline.period
-        if not (raw or compressed) or self._drawing_credit < self._drawing_cost:
+        self._pacing.next_frame(self._pipeline.period)
+        if not ((raw or compressed) and self._pacing.due):
             return
         started = time.thread_time()
-        picture = result.annotated()
+        # Drawn within the message, which saves copying the whole image once more.
+        image = MESSAGES.image(header, result.picture.bgr())
+        picture = np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, 3)
+        draw(picture, result.estimates, result.hint, result.selected)
         if raw:
-            self._publishers["image_annotated"].publish(MESSAGES.image(header, picture))
+            self._publishers["image_annotated"].publish(image)
         if compressed:
             period = 1 / settings.compressed_rate
             # Counting from when it was due keeps the mean rate, though frames never come exactly then.
             self._compressed_due = max(self._compressed_due, now - period / 2) + period
             message = MESSAGES.compressed(header, picture, settings.jpeg_quality)
             self._publishers["image_annotated/compressed"].publish(message)
-        self._drawing_cost += (time.thread_time() - started - self._drawing_cost) / 4
-        self._drawing_credit = 0.0
+        self._pacing.spent(time.thread_time() - started)
 
 
 def _lost(estimate: Estimate) -> Estimate:
