@@ -80,8 +80,8 @@ def run(args: argparse.Namespace) -> int:
                 return 1
             frame, given = marked[0], dataclasses.replace(given, outline=tuple(marked[1].ravel()))
         pipeline = pipeline_for(Settings(), [given], segmenter)
-        pipeline.calibrate(frame[1])
-        result = pipeline.track(frame[0], 0.0)
+        pipeline.calibrate(frame.camera_info)
+        result = pipeline.track(frame.image, 0.0)
         if pipeline.refusal:
             raise ValueError(pipeline.refusal)
         target, (location,) = pipeline.target(0), pipeline.locate(result)
@@ -94,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
             _add_keyframe(args, frame, target.outline)
         if args.send:
             sent = dataclasses.replace(given, outline=tuple(target.outline.ravel()))
-            print(f"{args.send} is tracking it as target {remote.add_target(args.send, frame[0], sent)}.")
+            print(f"{args.send} is tracking it as target {remote.add_target(args.send, frame.image, sent)}.")
     return 0
 
 
@@ -128,8 +128,6 @@ def _check(args: argparse.Namespace, given: TargetSettings, others: list[TargetS
         raise ValueError("a target file holds one target: give one place")
     if given.mask and (count := len(requests(given))) > 1:
         raise ValueError(f"{given.mask} has {count} labels, and a target file holds one target: keep only its label")
-    if args.send and given.metric:
-        raise ValueError("--send carries no metric outline: save it with --out, and give that file to add_target")
     check_outputs([args.keyframes], [args.out], overwrite=True)
     check_outputs([args.out], [args.source, *input_files(args, [given])], args.overwrite)
     # Without a display, OpenCV's window would abort the process.
@@ -147,9 +145,9 @@ def _live(remote: Any) -> Frames:
         yield Still(Decoder().decode(message).bgr(), info)
 
 
-def _mark(frame: Any, later: Frames, closed: bool, segmenter: Segmenter | None) -> tuple[Any, np.ndarray] | None:
+def _mark(frame: Still, later: Frames, closed: bool, segmenter: Segmenter | None) -> tuple[Still, np.ndarray] | None:
     """Return the frame that the user settled on and its outline, or None if they cancelled."""
-    editor = Editor(frame[0], closed, segmenter)
+    editor = Editor(frame.image, closed, segmenter)
     try:
         cv2.namedWindow(WINDOW, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
     except cv2.error:
@@ -165,7 +163,7 @@ def _mark(frame: Any, later: Frames, closed: bool, segmenter: Segmenter | None) 
             key = chr(code).lower().replace("\r", "\n") if not editor.is_busy() and code > 0 else ""
             if key == "n":
                 frame = next(later, frame)
-                editor = Editor(frame[0], closed, segmenter)
+                editor = Editor(frame.image, closed, segmenter)
             elif key and editor.key(key) and editor.outline is not None:
                 return frame, editor.outline
     finally:

@@ -50,8 +50,13 @@ class Remote:
         client = self._node.create_client(AddTarget, f"/{node.strip('/')}/add_target")
         if not client.wait_for_service(PATIENCE):
             raise ValueError(f"no node answers {client.srv_name}: is the tracker running, under this name?")
-        request = AddTarget.Request(outline=as_array(np.array(given.outline)), open_curve=not given.closed)
-        request.width, request.image = given.width, MESSAGES.image(TYPES["std_msgs/msg/Header"](), image)
+        request = AddTarget.Request(
+            outline=as_array(np.array(given.outline, float)),
+            open_curve=not given.closed,
+            width=given.width,
+            metric=as_array(np.array(given.metric, float)),
+            image=MESSAGES.image(TYPES["std_msgs/msg/Header"](), image),
+        )
         call = client.call_async(request)
         rclpy.spin_until_future_complete(self._node, call, timeout_sec=PATIENCE)
         if not (call.done() and call.result().success):

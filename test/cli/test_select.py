@@ -125,14 +125,21 @@ def test_with_no_display_it_names_the_flags(monkeypatch, capsys):
 
 @pytest.mark.ros
 def test_a_live_frame_is_outlined_and_sent_to_the_node(rig):
+    from condensation_ros.srv import SaveTarget
+
     states = rig.listen("state")
     rig.start({})
     camera, (image,) = rig.publisher(), frames([0])
     rig.node.create_timer(0.1, lambda: camera.publish(as_rclpy(image)))
     topic, node = f"{rig.namespace}/image", f"{rig.namespace}/condensation_tracker"
-    command = rig.run("condensation", "select", "--topic", topic, "--point", "70,70", "--send", node)
+    metric = ",".join(map(str, true_outline(0).ravel() / 400))
+    command = rig.run(
+        "condensation", "select", "--topic", topic, "--point", "70,70", "--metric", metric, "--send", node
+    )
     rig.until(lambda: len(states) > 3 and command.popen.poll() == 0)
     assert outline_error(outline_of(states[-1]), true_outline(0)) < 1.5
+    assert rig.call(SaveTarget, "save_target", file=str(rig.folder / "sent.json")).success
+    assert load_target(rig.folder / "sent.json").metric == pytest.approx(true_outline(0) / 400, abs=1e-4)
 
 
 def test_a_click_in_a_real_window_saves_a_target(monkeypatch, request):
