@@ -32,7 +32,7 @@ from ..ros.endpoints import TYPES
 from ..ros.launching import DEMO, plan
 from ..ros.outputs import TOPICS
 from ..ros.settings import NODE_NAME
-from ..ros.stamps import nanoseconds
+from ..ros.stamps import SECOND, nanoseconds
 
 START_UP, SILENCE = 60.0, 3.0  # Seconds to wait for the first frame, and for each later one.
 
@@ -40,10 +40,11 @@ START_UP, SILENCE = 60.0, 3.0  # Seconds to wait for the first frame, and for ea
 class Recorder:
     """Records the tracker's pictures, until the images end or start again."""
 
-    def __init__(self, node: Any, namespace: str, video: VideoWriter, progress: tqdm) -> None:
+    def __init__(self, node: Any, namespace: str, video: VideoWriter, rate: float, progress: tqdm) -> None:
         self.statuses: Counter[str] = Counter()
         self.deadline = time.monotonic() + START_UP
-        self._video, self._progress = video, progress
+        self._video, self._rate, self._progress = video, rate, progress
+        self._shown: int | None = None  # the stamp of the last picture
         self._decoder, self._stamp = Decoder(), -1
         for name, callback in (("states", self._count), ("image_annotated", self._record)):
             node.create_subscription(TYPES[TOPICS[name]], f"/{namespace}/{NODE_NAME}/{name}", callback, 30)
@@ -60,7 +61,12 @@ class Recorder:
         self._progress.update()
 
     def _record(self, message: Any) -> None:
-        self._video.write(self._decoder.decode(message).bgr())
+        """Of large images, only some frames get a picture. Each is repeated, so that the video keeps its pace."""
+        picture, stamp = self._decoder.decode(message).bgr(), nanoseconds(message.header.stamp)
+        frames = round((stamp - (self._shown or stamp)) / SECOND * self._rate)
+        self._shown = stamp
+        for _ in range(max(frames, 1)):
+            self._video.write(picture)
 
 
 def _commands(arguments: dict[str, str]) -> list[list[str]]:
@@ -91,7 +97,7 @@ def _run(args: argparse.Namespace, node: Any) -> None:
     with contextlib.ExitStack() as stack:
         writer = stack.enter_context(VideoWriter(out, rate))
         progress = stack.enter_context(tqdm(total=length or None, unit=" frames", mininterval=1))
-        recorder = Recorder(node, arguments["namespace"], writer, progress)
+        recorder = Recorder(node, arguments["namespace"], writer, rate, progress)
         children = [stack.enter_context(subprocess.Popen(each)) for each in _commands(arguments)]
         for child in children:
             stack.callback(child.send_signal, signal.SIGINT)
