@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>condensation_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Follows an object's outline through camera images with the Condensation particle filter.</description>
   <maintainer email="maintainers@example.org">The condensation_ros maintainers</maintainer>
   <license>Apache-2.0</license>
