@@ -7,7 +7,6 @@ edges are crisp. An occluder spoils some normals and leaves the rest exact; a bo
 from __future__ import annotations
 
 import cmath
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,7 +38,6 @@ FADING = 0.8  # It never sinks below this share of its best, or a slow slide wou
 WHOLLY_IN_VIEW = 0.8  # With less of the outline in view, a poor fit is no sign that the body bends.
 LEAST_IN_VIEW = 0.4  # With less of the outline in view, its evidence counts for less.
 ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
-STRAYED, SIMPLER = 0.08, 0.05  # Radii from the taught form at which that is tried again; the evidence that it may lack.
 STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
 VEILED = np.array([[-MARGIN], [0]])  # Samples along a normal at which an occluder spoils it.
 HELD = 0.004  # Log size and shear by which a partly hidden body may differ from the whole one.
@@ -196,18 +194,8 @@ class Contour:
         def read_far() -> Reading:
             return self._cues.read(self._lines(window, state, LONG_REACH))
 
-        if self._plastic and not self.shape.space.flat and not self._restored(window, state):
+        if self._plastic and not self.shape.space.flat:
             self.shape = reshaped(self.shape, state, self._taught, crossing, pace, read_far)
-
-    def _restored(self, window: Window, state: np.ndarray) -> bool:
-        """Go back to the taught form if that fits as well. An edge that comes from behind the outline draws it off."""
-        if np.abs(self.shape.rest - self._taught.rest).max() < STRAYED * self.shape.radius or self._usual.lessons % 2:
-            return False
-        other = copy.copy(self)
-        other.fit(replace(window, shape=self._taught.deformed(self.shape.solved)), state, free=True)
-        if restored := other.evidence > self.evidence - SIMPLER:
-            self.shape = other.shape
-        return restored
 
     def _lines(self, window: Window, state: np.ndarray, reach: int) -> Lines:
         self._radius = self.shape.size(state)
