@@ -1,6 +1,7 @@
-"""The pattern on a flat target. All of it moves as the plane does, so it holds an outline that has weak sides.
+"""The pattern within an outline. All of it moves as a plane does, so it holds an outline that has weak sides.
 
-The top of a box is one: as a side face comes into view, its strong outer edge would draw the outline off.
+The top of a box is one: as a side face comes into view, its strong outer edge would draw the outline off. So is a post
+whose ends are off the image.
 """
 
 from __future__ import annotations
@@ -33,10 +34,12 @@ class Interior:
         cells = as_xy((shape.rest - corner) / pitch) + 1
         inside = filled(cells, tuple(int(side) + 3 for side in cells.max(axis=0)[::-1])).astype(np.uint8)
         rows, columns = np.nonzero(cv2.distanceTransform(inside, cv2.DIST_L2, 3) > 1 + RIM / (pitch * scale))
-        self._points = corner + pitch * (columns - 1 + 1j * (rows - 1))
-        self._pattern = np.zeros(1)
-        if len(rows) > POINTS / 20:
-            grey = read(picture, _placed(shape, np.r_[state, shape.solved[:TILTS]], self._points)[0][None])[0] @ _GREY
+        points = corner + pitch * (columns - 1 + 1j * (rows - 1))
+        places = _placed(shape, np.r_[state, shape.solved[:TILTS]], points)[0]
+        shown = ((as_xy(places) >= 0) & (as_xy(places) < picture.size)).all(axis=1)
+        self._points, self._pattern = points[shown], np.zeros(1)
+        if len(self._points) > POINTS / 20:
+            grey = read(picture, places[None, shown])[0] @ _GREY
             self._pattern = grey - grey.mean()
 
     def aligned(self, picture: Picture, fit: Fit, shape: Shape, state: np.ndarray, spacing: float) -> tuple[float, Fit]:

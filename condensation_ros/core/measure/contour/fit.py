@@ -36,7 +36,7 @@ def refine(reading: Reading, shape: Shape, start: np.ndarray, prior: np.ndarray,
     The reading is of the outline at `start`. The first `free` of the shape's tilt and bends are solved for too.
     """
     lines, size = reading.lines, len(start)
-    heights, places = _peaks(reading.combined[0])
+    heights, places = peaks(reading.combined[0])
     moves = shape.jacobian(start, lines.normals[0] * (1 / lines.spacing), free)
     to_rest, to_both = _stiffness(size, free, shape.space.is_learned)
     firmness, stiffness = 0.5 / (spread * spread), to_both.copy()
@@ -64,7 +64,7 @@ def _stiffness(size: int, free: int, is_learned: bool) -> tuple[np.ndarray, np.n
     return to_rest, np.diag(np.r_[np.zeros(size), to_rest + to_last])
 
 
-def _peaks(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def peaks(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the log weight of each local maximum in scores (M, places), and its place to a fraction of a sample."""
     (inner, places), flat = _grid(*scores.shape), scores.ravel()
     padded = np.concatenate([flat[:1], flat, flat[:1]])

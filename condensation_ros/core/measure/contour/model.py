@@ -6,7 +6,6 @@ edges are crisp. An occluder spoils some normals and leaves the rest exact; a bo
 
 from __future__ import annotations
 
-import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,6 +24,7 @@ from ..window import Window
 from .cues import ContourCues, Crossing, Reading
 from .density import LONG_REACH, Density, spacing
 from .edges import Edges
+from .ends import Ends, free_way
 from .fit import REACH, refine
 from .lines import MARGIN, Lines
 from .reshaping import reshaped
@@ -41,7 +41,6 @@ ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual e
 STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
 VEILED = np.array([[-MARGIN], [0]])  # Samples along a normal at which an occluder spoils it.
 HELD = 0.004  # Log size and shear by which a partly hidden body may differ from the whole one.
-SLIDING = 0.08  # A fit that is held this much less firmly one way than the other does not fix the position.
 RIGID = (1.23, 0.85)  # Exactness and evidence that speak neither for nor against a shape: if taught, and if learned.
 CRISP, PRESUMED = 0.58, 0.35  # With this evidence in the taught image, so much rigidity is presumed.
 LOSS, GAIN = 0.15, 0.15  # The most rigidity that a frame takes away, and adds.
@@ -61,7 +60,10 @@ class Contour:
         self._note(self._cues.read(lines), np.zeros(config.measure.normals))
         self._usual, self._best = Usual(USUAL[0] * self.evidence, USUAL[1]), 0.0
         space, self._patterned = window.shape.space, 0.0
-        self._interior = Interior(window.frame, window.shape, window.state) if space.flat and space.closed else None
+        self._ends = Ends.of(window, self._crossing, config.measure.cues)
+        patterned = space.closed and (space.flat or (self._ends and not self._ends.taught.any()))
+        self._interior = Interior(window.frame, window.shape, window.state) if patterned else None
+        self._adrift: np.ndarray | None = None  # the last fit's state, if it was of a thin body's sides alone
         self._plastic = config.shape.deform and not window.shape.space.is_learned and "colour" in config.measure.cues
         tested = (
             config.shape.deform and config.measure.refine and "profile" in config.measure.cues and not indispensable
@@ -98,15 +100,8 @@ class Contour:
 
     @property
     def slides(self) -> bool:
-        """Whether the last fit is free to slide one way, as along a bar."""
-        lean, total = abs(self._lean), self._total
-        return total - lean < SLIDING * (total + lean)
-
-    @property
-    def _lean(self) -> complex:
-        """The sum of the last fit's normals at twice their angles, each by its score."""
-        normals = self._crossing.lines.normals[0]
-        return complex((normals * normals).dot(self._crossing.support))
+        """Whether the last fit is free to slide one way, with nothing of its own to stop that."""
+        return self._ends is None and free_way(self._crossing) is not None
 
     @property
     def likeness(self) -> float:
@@ -139,6 +134,8 @@ class Contour:
         bends = self._config.shape.deform and not window.shape.space.flat
         solved = 0 if window.passing else len(window.shape.solved) if bends else TILTS
         prior = state if free else window.prior.state
+        if self._adrift is not None and math.dist(self._adrift[:2], prior[:2]) < self._radius:
+            prior = self._adrift  # Nothing would check a velocity along its length, so it is taken to have none.
         self._patterned = 0.0
         if self.veil:
             hidden = self.veil.hides(window, lines.points + lines.normals * lines.spacing * VEILED).any(axis=0)
@@ -149,6 +146,9 @@ class Contour:
         fit = refine(reading, window.shape, state, prior, spread, solved)
         if self._interior and solved:
             self._patterned, fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
+        if self._ends:
+            fit, ended = self._ends.placed(window.frame, fit)
+            self._adrift = None if ended else fit.state
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
         height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
@@ -157,7 +157,7 @@ class Contour:
 
     def released(self, fit: Measurement) -> Measurement:
         """Return a fit that slides, with no say in the position along that way."""
-        (peak,), across = fit.proposals, cmath.sqrt(self._lean)
+        (peak,), across = fit.proposals, -1j * (free_way(self._crossing) or 1)
         pull = peak.precision[:, :2] @ (-across.imag, across.real)
         loose = Proposal(
             peak.mean, peak.precision - np.outer(pull, pull) / (pull[:2] @ (-across.imag, across.real) + 1e-9)
@@ -204,8 +204,8 @@ class Contour:
     def _note(self, reading: Reading, offsets: np.ndarray) -> None:
         """The evidence is the normals' mean score on the outline, beyond that of clutter."""
         self._crossing, scores = Crossing(reading, offsets), reading.combined[0]
-        seen, self._total = np.count_nonzero(reading.lines.visible), float(self._crossing.support.sum())
-        self.evidence = (self._total - float(scores.sum()) / scores.shape[1]) / max(seen, 1)
+        seen, total = np.count_nonzero(reading.lines.visible), float(self._crossing.support.sum())
+        self.evidence = (total - float(scores.sum()) / scores.shape[1]) / max(seen, 1)
         self.in_view = seen / len(offsets)
 
 

@@ -73,7 +73,8 @@ def _misfits(crossing: Crossing) -> np.ndarray:
     colour = reading.scores[reading.names.index("colour"), 0]
     near = (colour + reading.combined[0]) * np.exp((away * away).astype(np.float32) * (-0.5 / REACH**2))
     best = near.argmax(axis=1) + np.arange(0, colour.size, colour.shape[1])
-    return away.take(best) * ((colour.take(best) > CLEAR) & (np.abs(away.take(best)) > SLACK))
+    clear = (colour.take(best) > CLEAR) & crossing.lines.visible[0]
+    return away.take(best) * (clear & (np.abs(away.take(best)) > SLACK))
 
 
 def _stranded(
