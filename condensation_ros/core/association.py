@@ -21,7 +21,7 @@ RECALL = 0.08  # Seconds over which a candidate's likeness to the target is aver
 SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
 OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
-GLANCING = 0.9  # Seconds between two looks, while the contour alone follows it.
+LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 MURKY = 0.3  # The chance that an outline is off its object where nothing is clear.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
@@ -79,7 +79,8 @@ class Candidate:
         self.unlooked += interval
         likeness, rate = 0.0, -math.expm1(-interval / RECALL)
         if hypothesis.shows:
-            if len(hypothesis.seen.measurements) > 1 or not self.sightings or self.unlooked > GLANCING:
+            period = LOOKING * hypothesis.clarity * self.own if len(hypothesis.seen.measurements) > 1 else GLANCING
+            if not self.sightings or self.unlooked > period:
                 self.unlooked = 0.0
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
                 self.akin = identity.akin(self.look)
@@ -189,7 +190,7 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
     if not hypothesis.shows or hypothesis.appearance.contour.trust >= 1:
         return None
     for state, height in hypothesis.seen.peaks:
-        place = Place(leader.place.shape, np.r_[state[:2], leader.place.state[2:]])
+        place = Place(leader.place.shape, np.concatenate([state[:2], leader.place.state[2:]]))
         if height > RIVAL and all(each.apart(place) > TOUCHING for each in known):
             there = place.covers(hypothesis.particles.states)
             mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)

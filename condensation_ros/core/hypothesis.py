@@ -74,7 +74,7 @@ class Prior:
     def sample(self, proposals: Sequence[Proposal], jump: np.ndarray | float = 0.0) -> Particles:
         prediction = self.prediction
         if isinstance(jump, np.ndarray):
-            prediction = replace(prediction, drifted=prediction.drifted + np.r_[jump, 0 * jump])
+            prediction = replace(prediction, drifted=prediction.drifted + np.concatenate([jump, 0 * jump]))
         return diffuse(prediction, proposals, self.rng)
 
 
@@ -114,11 +114,11 @@ class Hypothesis:
 
     def _measure(self, taken: Sequence[Place] = ()) -> None:
         context, config = self._context, self._context.config
-        window = self._predict(taken)
-        seen = None if taken else self.appearance.glance(window)
+        glances = not taken and self.appearance.glances(bool(context.passing))
+        seen = self.appearance.glance(self._predict(taken)) if glances else None
         if seen is None:
-            if "flow" in config.proposals:
-                window = self._predict(taken, context.frame.surveyed().velocities(self._before.state[:2]))
+            flows = "flow" in config.proposals
+            window = self._predict(taken, context.frame.surveyed().velocities(self._before.state[:2]) if flows else None)
             seen = self.appearance.observe(window, self._before.state, context.likely, context.leads, context.own)
         predicted = self._prior.sample(seen.proposals, seen.jump)
         shown = seen.log_likelihood(predicted.states) + STAYING * (not self.hidden)

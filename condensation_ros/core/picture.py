@@ -56,6 +56,11 @@ def read(picture: Picture, points: np.ndarray) -> np.ndarray:
     return picture.sample(as_pairs(points))
 
 
+def on_image(picture: Picture, xy: np.ndarray) -> np.ndarray:
+    """Tell which float32 (H, W, 2) places are on a picture."""
+    return cv2.inRange(xy, (-0.5, -0.5), (picture.size[0] - 0.5, picture.size[1] - 0.5)) > 0
+
+
 def as_pairs(points: np.ndarray) -> np.ndarray:
     """View points given as x + iy as float32 (..., 2)."""
     return np.ascontiguousarray(points, np.complex64).view(np.float32).reshape(*points.shape, 2)
@@ -74,6 +79,11 @@ def warped(shape: tuple[int, ...], matrix: np.ndarray) -> np.ndarray:
 def mapped(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Apply a (3, 3) affine matrix to points (..., 2)."""
     return points @ matrix[:2, :2].T + matrix[:2, 2]
+
+
+def inverted(matrix: np.ndarray) -> np.ndarray:
+    """For a (3, 3) matrix, OpenCV is several times quicker than NumPy."""
+    return cv2.invert(matrix)[1]
 
 
 @lru_cache(maxsize=64)

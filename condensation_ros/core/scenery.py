@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .picture import Picture, grid, lookup, mapped
+from .picture import Picture, grid, inverted, lookup, mapped
 from .shape.geometry import as_xy
 
 PIXELS = 27_000  # In the thumbnail: enough for a walker across a square to be 8 wide.
@@ -21,7 +21,7 @@ TOLERANCE, QUORUM = 0.5, 8  # Thumbnail pixels within which a point moves with t
 STILL = 0.2  # Thumbnail pixels. Less motion is saved up, as each warp blurs the background.
 ALIKE = 20  # Grey levels within which a pixel is the background.
 MEMORY = 6.0  # Seconds. What stays for so long becomes background.
-BLEND = 0.15  # Of a matching pixel, taken into the background at each look.
+LESSON, BLEND = 0.09, 0.25  # Seconds between two lessons, and the share of a matching pixel that each takes in.
 UNKNOWN = 255  # The change of a pixel whose background has not been seen.
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03)
 
@@ -58,16 +58,16 @@ class Scenery:
         if (motion := _motion(before, self.grey, self._points)) is not None:
             self._move(motion)
             if self.unseen == self._interval > 0:
-                self._flows[1] = (np.linalg.inv(self._shrink) @ motion @ self._shrink - np.eye(3))[:2] / self.unseen
+                self._flows[1] = (inverted(self._shrink) @ motion @ self._shrink - np.eye(3))[:2] / self.unseen
         blue, green, red = cv2.split(cv2.absdiff(self._pixels, self._background))
         self._change = cv2.max(
             cv2.min(cv2.max(cv2.max(blue, green), red), UNKNOWN - 1), cv2.compare(self._age, 0, cv2.CMP_LE)
         )
-        self._lesson, self.unseen, self._looked = max(self.unseen, 1e-3), 0.0, True
+        self._lesson, self.unseen, self._looked = min(self._lesson, LESSON) + (self.unseen or LESSON), 0.0, True
 
     def learn(self, outlines: Sequence[np.ndarray]) -> None:
         """Take the image that was looked at into the background, apart from what lies in some outlines (K,)."""
-        if not self._lesson:
+        if not (self._looked and self._lesson >= LESSON):
             return
         free = self._outside(outlines)
         alike = cv2.compare(self._change, ALIKE, cv2.CMP_LE)

@@ -32,13 +32,14 @@ FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough 
 CALM = 0.07  # Radii from the prediction within which the contour is enough alone.
 ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
+TRACED = 30.0  # Pixels of radius. A smaller body's limbs are too thin to trace, and its taught outline is nearer.
 RETRY = 6  # Frames between two tries of a contour that is not trusted.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
 TURNED = 3.0  # and one that is turned as the region suggests, which must win by this much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.45  # Seconds between two lessons for the contour; for the models that it leaves idle,
-BUSY_LESSON = 0.05  # and for those that are at work.
+BUSY_LESSON = 0.09  # and for those that are at work.
 FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
 
 
@@ -78,17 +79,18 @@ class Appearance:
         if self.region:  # The network is dear, and can add nothing to a contour that is trusted.
             self.region.learned = None if self.contour.trusted else self.learned
 
-    def glance(self, window: Window) -> Observation | None:
-        """Read the normals of the predicted outline alone, if that is enough, or if all else would mislead."""
-        self._deep = self.depth.reads(window)
-        self.contour.veil = self.depth if self._deep else None
-        contour, passing = self.contour, window.passing and self.contour.trusted and self._config.measure.refine
+    def glances(self, passed: bool) -> bool:
+        """Tell whether the contour alone may be enough; or all else would mislead, as another object is `passed`."""
         # A small outline cannot vouch for itself, so the surroundings are looked over for others now and then.
-        watchful = contour.trust < 1 and self._since["survey"] >= LESSON
-        if not (passing or (self._steady and not watchful)):
-            return None
+        watchful = self.contour.trust < 1 and self._since["survey"] >= LESSON
+        return (passed and self.contour.trusted and self._config.measure.refine) or (self._steady and not watchful)
+
+    def glance(self, window: Window) -> Observation | None:
+        """Read the normals of the predicted outline alone. Return nothing if that proves not to be enough."""
+        self._sound(window)
+        contour = self.contour
         fit = contour.fit(window, window.state)
-        if not passing:
+        if not window.passing:
             if (
                 contour.slides
                 or contour.fitted < STEADY
@@ -111,6 +113,7 @@ class Appearance:
         told to `trace` is its outline found pixel by pixel. Only the target's `own` body can show that it bends.
         """
         self._frames, self._since["survey"] = self._frames + 1, 0.0
+        self._sound(window)
         if self.region:
             self.region.guide = self.depth.votes if self._deep else None
         seen = Observation.located(window, self._models)
@@ -140,7 +143,8 @@ class Appearance:
                 }
                 fits[self.contour] = fit = self.contour.released(fit)
                 return replace(exact, proposals=fit.proposals).formed(fits, last, self._taught.place.state)
-        fitting = [model for model in coarse if model is not self.region or (trace and not self.contour.proven)]
+        trace = trace and not self.contour.proven and window.shape.size(state) > TRACED
+        fitting = [model for model in coarse if model is not self.region or trace]
         fits = {model: model.fit(window, state) for model in fitting if height > 0}
         seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)
         seen = seen.formed(fits, last, self._taught.place.state)
@@ -191,6 +195,10 @@ class Appearance:
     def _partial(self) -> bool:
         """Whether the contour's fit is due to be checked, as a part of it is without an edge."""
         return self._config.recover and self._since["realignment"] >= LESSON and FITS < self.contour.fitted < WHOLE
+
+    def _sound(self, window: Window) -> None:
+        self._deep = self.depth.reads(window)
+        self.contour.veil = self.depth if self._deep else None
 
     def _pace(self, lesson: str) -> float:
         seconds, self._since[lesson] = self._since[lesson], 0.0

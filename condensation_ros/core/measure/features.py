@@ -12,23 +12,22 @@ DIRECTIONS = 12  # Of slopes, round the whole circle.
 CHANNELS = DIRECTIONS + 4
 FAINT_SLOPE = 4.0  # Grey levels over two pixels. Where slopes are this faint, they count half.
 LIGHTNESS, CHROMA = 1 / 160, 1 / 50  # What a level of each counts for, against slopes.
+_SLOPES = np.array([[0, -511, 0], [-1, 0, 1], [0, 511, 0]], np.float32)  # It gives a pixel's place in _polar's tables.
+_COLOURS = ((np.arange(256) - 128)[None, :, None] * [LIGHTNESS, CHROMA, CHROMA]).astype(np.float32)
 
 
 def features(pixels: np.ndarray) -> np.ndarray:
     """Return (rows, columns, CHANNELS) for BGR pixels: the slope in each direction and in all, and the colour."""
     rows, columns = pixels.shape[0] // CELL, pixels.shape[1] // CELL
     colours = cv2.cvtColor(pixels, cv2.COLOR_BGR2YCrCb)
-    grey = cv2.extractChannel(colours, 0)
-    across, down = cv2.Sobel(grey, cv2.CV_16S, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_16S, 0, 1, ksize=1)
-    slopes = down.astype(np.intp) * 511 + across + 255 * 512
+    slopes = cv2.filter2D(cv2.extractChannel(colours, 0), cv2.CV_32F, _SLOPES, delta=255 * 512).astype(np.intp)
     sizes, directions = _polar()
     bins = (_cells(rows, columns) + directions.take(slopes)).ravel()
     found = np.bincount(bins, sizes.take(slopes).ravel(), rows * columns * CHANNELS).astype(np.float32)
     found = (found.reshape(-1, CHANNELS) @ _SHARING).reshape(rows, columns, CHANNELS)
     found /= (cv2.blur(found[..., DIRECTIONS].copy(), (3, 3)) + FAINT_SLOPE)[..., None]
     np.sqrt(found, out=found)
-    colours = cv2.resize(colours, (columns, rows), interpolation=cv2.INTER_AREA)
-    found[..., -3:] = (colours - np.float32(128)) * np.array([LIGHTNESS, CHROMA, CHROMA], np.float32)
+    found[..., -3:] = cv2.LUT(cv2.resize(colours, (columns, rows), interpolation=cv2.INTER_AREA), _COLOURS)
     return found
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -14,6 +16,7 @@ from .window import Window
 
 TAIL = 3.0  # The power at which a peak's chance falls with its squared distance from the prediction.
 PEAKS, LESSER = 2, 6.0  # Proposed to the filter, and the log odds by which the second may trail the first.
+DISTINCT = 1.0  # Cells. Nearer peaks, of different models, are one.
 HOLD = (300.0, 300.0, 600.0)  # Precisions that hold angle, log size and shape to their last values, unless measured,
 REST = (10.0, 0.0, 30.0)  # and to those taught.
 IMPOSSIBLE = -30.0  # The log-likelihood of showing where another object does.
@@ -44,10 +47,11 @@ class Observation:
         states = np.array([each.mean for each in proposals])
         heights, away = found.log_likelihood(states), (states - window.prior.state) / window.prior.spread
         merits = heights - TAIL * np.log1p((away * away).sum(axis=1) / 3)
-        order = np.argsort(-merits)
+        order = (-merits).argsort().tolist()
         # A peak in every coordinate is only a start for a fit. One in position alone is proposed as it is.
-        placed = [at for at in order if not proposals[at].precision[2, 2]][:PEAKS]
-        chosen = [proposals[at] for at in placed if merits[at] > merits[placed[0]] - LESSER]
+        placed, cells = [at for at in order if not proposals[at].precision[2, 2]], window.cell(states).tolist()
+        others = (at for at in placed if math.dist(cells[at], cells[placed[0]]) > DISTINCT)
+        chosen = [proposals[at] for at in (*placed[:1], *others)[:PEAKS] if merits[at] > merits[placed[0]] - LESSER]
         return cls(window, measurements, chosen, [(states[at], float(heights[at])) for at in order])
 
     @property
@@ -65,7 +69,7 @@ class Observation:
         """Take in some models' fits. What none of them measures is held near the `last` state, and the `taught` one."""
         factors = [each.form for each in fits.values() if each.form]
         for mean, (angle, size, shape) in ((last, HOLD), (taught, REST)):
-            factors.append(Proposal(mean, np.diag([0, 0, angle, size, *[shape] * (len(mean) - 4)])))
+            factors.append(Proposal(mean, _diagonal((0, 0, angle, size, *[shape] * (len(mean) - 4)))))
         form = product(factors)
         proposals = [product([each, form]) for each in self.proposals]
         return replace(self, measurements={**self.measurements, **fits}, proposals=proposals, form=form)
@@ -74,7 +78,13 @@ class Observation:
 def product(factors: Sequence[Proposal]) -> Proposal:
     """Multiply Gaussians. A coordinate that none of them constrains is as the first has it."""
     start = factors[0].mean
-    precision = np.sum([each.precision for each in factors], axis=0)
-    pull = np.sum([each.precision @ (each.mean - start) for each in factors], axis=0)
-    change = cv2.solve(precision + 1e-9 * np.eye(len(start)), pull[:, None], flags=cv2.DECOMP_CHOLESKY)[1]
-    return Proposal(start + change[:, 0], precision)
+    precision, pull = factors[0].precision, np.zeros(len(start))
+    for each in factors[1:]:
+        precision, pull = precision + each.precision, pull + each.precision @ (each.mean - start)
+    change = cv2.solve(precision + _diagonal((1e-9,) * len(start)), pull[:, None], flags=cv2.DECOMP_CHOLESKY)[1]
+    return Proposal(start + change.ravel(), precision)
+
+
+@cache
+def _diagonal(values: tuple[float, ...]) -> np.ndarray:
+    return np.diag(values)

@@ -66,7 +66,7 @@ class Template:
         return self._located
 
     def fit(self, window: Window, state: np.ndarray) -> Measurement:
-        return replace(self._located, form=self._form.fit(window, self._mean, state, INDEPENDENT, GAIN))
+        return replace(self._located, form=self._form.fit(window, state, INDEPENDENT, GAIN))
 
     def level(self, window: Window, state: np.ndarray) -> float:
         return float(window.at(self._table, state[None])[0])
@@ -79,16 +79,17 @@ class Template:
         self._solve(1)
 
     def _respond(self, window: Window) -> np.ndarray:
-        conjugate, half = self._spectrum.conj(), window.cells // 2
-        if window.cells != CELLS:
-            conjugate = _forward(np.pad(self._filter, ((0, 0), *[(half - CELLS // 2,) * 2] * 2))).conj()
-        response = _backward((conjugate * _forward(_planes(window.features))).sum(axis=0, keepdims=True))[0]
-        return np.tile(response, (2, 2))[half:-half, half:-half]
+        if window.cells not in self._matched:
+            spectrum, margin = self._spectrum, (window.cells - CELLS) // 2
+            if margin:
+                spectrum = _forward(np.pad(self._filter, ((0, 0), (margin, margin), (margin, margin))))
+            self._matched[window.cells] = spectrum.conj() * _centring(window.cells)
+        return _backward((self._matched[window.cells] * _forward(_planes(window.features))).sum(axis=0)[None])[0]
 
     def _solve(self, rounds: int) -> None:
         """Bring the filter nearer to the best one within its support: solve near the last one, then confine it."""
-        self._mean = ANCHOR * self._first + (1 - ANCHOR) * self._recent
-        sample = _forward(self._mean * _HANN)
+        mean = cv2.addWeighted(self._first, ANCHOR, self._recent, 1 - ANCHOR, 0)
+        self._form, sample = self._form.of(mean), _forward(mean * _HANN)
         conjugate = sample.conj()
         power = (sample * conjugate).sum(axis=0).real
         gain = 1 / (power + (STIFFNESS * power.mean() + 1e-6))
@@ -97,6 +98,7 @@ class Template:
             free = start + sample * (gain * (_PEAK - (conjugate * start).sum(axis=0)))
             self._filter = _backward(free) * self._support
             self._spectrum = _forward(self._filter)
+        self._matched: dict[int, np.ndarray] = {}  # What a window's spectrum is multiplied by, for each width.
 
 
 def _planes(features: np.ndarray) -> np.ndarray:
@@ -112,6 +114,12 @@ def _forward(planes: np.ndarray) -> np.ndarray:
 def _backward(spectra: np.ndarray) -> np.ndarray:
     _, _, up, back = _transforms(side := spectra.shape[1])
     return ((up @ spectra).view(np.float32).reshape(-1, side + 2) @ back).reshape(-1, side, side)
+
+
+@cache
+def _centring(side: int) -> np.ndarray:
+    """Return the factors on a spectrum that move its plane's corner to the middle."""
+    return (1 - 2 * (np.add.outer(np.arange(side), np.arange(side // 2 + 1)) % 2)).astype(np.float32)
 
 
 @cache

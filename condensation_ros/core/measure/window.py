@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 import cv2
@@ -15,7 +15,7 @@ import numpy as np
 
 from ..filter.particles import Particles, Proposal
 from ..frame import Frame
-from ..picture import as_pairs, warped
+from ..picture import as_pairs, inverted, on_image, warped
 from ..shape.geometry import filled
 from ..shape.place import Place
 from ..shape.space import Shape
@@ -75,7 +75,7 @@ class Window:
 
     @cached_property
     def inverse(self) -> np.ndarray:
-        return np.linalg.inv(self.matrix)
+        return inverted(self.matrix)
 
     @cached_property
     def to_pixels(self) -> np.ndarray:
@@ -94,16 +94,16 @@ class Window:
     @cached_property
     def on_image(self) -> np.ndarray:
         """(cells, cells): 1 for those on the image, and 0 for the rest."""
-        places = warped((self.cells,) * 2, self.matrix)
-        return cv2.inRange(places, (-0.5, -0.5), tuple(side - 0.5 for side in self.frame.size)) / np.float32(255)
+        return on_image(self.frame, warped((self.cells,) * 2, self.matrix)).astype(np.float32)
 
     @cached_property
     def features(self) -> np.ndarray:
         """(cells, cells, channels), less their mean; 0 off the image."""
         found = features(self.pixels)
         weights = self.on_image.ravel()
-        found -= weights @ found.reshape(len(weights), -1) / (weights.sum() + 1e-6)
-        return found if weights.all() else found * self.on_image[..., None]
+        count = cv2.countNonZero(self.on_image)
+        found -= weights @ found.reshape(len(weights), -1) / np.float32(count + 1e-6)
+        return found if count == len(weights) else found * self.on_image[..., None]
 
     def cell(self, states: np.ndarray) -> np.ndarray:
         """Return the cells (..., 2) in which the middle of the body lies, for states (..., D)."""
@@ -115,21 +115,25 @@ class Window:
 
     def peaks(self, table: np.ndarray, count: int, least: float = 0.0) -> list[Proposal]:
         """Return a table's highest peaks, down to a share `least` of the highest, as proposals for the position."""
-        inner = table[1:-1, 1:-1]
-        tops = (inner >= cv2.dilate(table, _AROUND)[1:-1, 1:-1]) & (inner > max(least * inner.max(), 0))
-        rows, columns = np.nonzero(tops)
-        precision = np.zeros((len(self.state),) * 2)
-        precision[:2, :2] = self.inverse[:2, :2].T @ self.inverse[:2, :2] / PEAK_ERROR**2
-        proposals = []
-        for peak in np.argsort(-inner[rows, columns])[:count]:
-            row, column = rows[peak] + 1, columns[peak] + 1
-            across, down = table[row, column - 1 : column + 2], table[row - 1 : row + 2, column]
+        inner, floor = (table * (table >= cv2.dilate(table, _AROUND)))[1:-1, 1:-1], 0.0
+        proposals: list[Proposal] = []
+        while len(proposals) < count:
+            _, height, _, (column, row) = cv2.minMaxLoc(inner)
+            if height <= floor:
+                break
+            inner[row, column], floor = 0, floor or least * height
+            above, level, below = table[row : row + 3, column : column + 3].tolist()
+            cell = column + _vertex(*level), row + _vertex(above[1], level[1], below[1])
             state = self.state.copy()
-            state[:2] += self.matrix[:2, :2] @ (
-                np.array([column + _vertex(across), row + _vertex(down)]) - self.cells // 2
-            )
-            proposals.append(Proposal(state, precision))
+            state[:2] += self.matrix[:2, :2] @ [each + 1 - self.cells // 2 for each in cell]
+            proposals.append(Proposal(state, self._peak_precision))
         return proposals
+
+    @cached_property
+    def _peak_precision(self) -> np.ndarray:
+        precision, to_cells = np.zeros((len(self.state),) * 2), self.inverse[:2, :2] / PEAK_ERROR
+        precision[:2, :2] = to_cells.T @ to_cells
+        return precision
 
     def upright(self, table: np.ndarray, state: np.ndarray) -> np.ndarray:
         """Return a table (cells, cells[, channels]) as a plain window at another state would have it."""
@@ -148,13 +152,13 @@ class Window:
         return cv2.resize(pixels, (self.cells,) * 2, interpolation=cv2.INTER_AREA)
 
 
+@cache
 def _scaling(scale: float, shift: float) -> np.ndarray:
     return np.array([[scale, 0, shift], [0, scale, shift], [0, 0, 1]])
 
 
-def _vertex(three: np.ndarray) -> float:
+def _vertex(before: float, middle: float, after: float) -> float:
     """Return where the parabola through three values peaks, from the middle one."""
-    before, middle, after = three.tolist()
     return min(max((after - before) / (2 * max(2 * middle - before - after, 1e-9)), -1), 1)
 
 

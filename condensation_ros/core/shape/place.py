@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 
-from .geometry import as_xy
+from .geometry import as_complex, as_xy
 from .space import Shape
 
 SAME = (0.6, 0.25)  # Half-widths between centres within which two outlines are on one object: if loose; if exact.
@@ -32,15 +33,25 @@ class Place:
         return self.shape.size(self.state)
 
     @cached_property
-    def _whitening(self) -> np.ndarray:
-        """(2, 2): it takes the body's ellipse to the unit circle."""
+    def centre(self) -> complex:
+        return complex(*self.state[:2].tolist())
+
+    @cached_property
+    def _ellipse(self) -> tuple[float, complex]:
+        """(a, b): the body's ellipse is where the offset d from its centre has a |d|² + Re(b d²) = 1."""
         points = self.shape.outline(self.state)[::8]
-        points = (points - points.mean()).view(float).reshape(-1, 2)
-        return np.linalg.inv(np.linalg.cholesky(2 * points.T @ points / len(points) + 4 * np.eye(2)))
+        points = points - points.sum() / len(points)
+        mean, lean = float(np.vdot(points, points).real) / len(points) + 4, complex(points @ points) / len(points)
+        determinant = mean**2 - abs(lean) ** 2
+        return mean / determinant, -lean.conjugate() / determinant
+
+    def _half_widths(self, offsets: np.ndarray | complex) -> Any:
+        evenly, lean = self._ellipse
+        return (evenly * abs(offsets) ** 2 + (lean * offsets * offsets).real) ** 0.5
 
     def distances(self, states: np.ndarray) -> np.ndarray:
         """Return how far the centres of states (..., D) are from this one's, in its half-widths that way."""
-        return np.linalg.norm((states[..., :2] - self.state[:2]) @ self._whitening.T, axis=-1)
+        return self._half_widths(as_complex(states) - self.centre)
 
     def covers(self, states: np.ndarray) -> np.ndarray:
         """Tell for each state (..., D) of a like body whether that would be centred on this object."""
@@ -55,8 +66,8 @@ class Place:
         """Return the half-widths between two centres; infinite if the sizes are unlike."""
         if min(self.radius, other.radius) < LIKE_SIZE * max(self.radius, other.radius):
             return np.inf
-        return float(self.distances(other.state))
+        return self._half_widths(other.centre - self.centre)
 
     def coincides(self, other: Place, exactly: bool = False) -> bool:
-        near = abs(self.state[0] - other.state[0]) < 3 * self.radius + 2
+        near = abs(self.centre.real - other.centre.real) < 3 * self.radius + 2
         return near and self.apart(other) < SAME[exactly and self.exact and other.exact]

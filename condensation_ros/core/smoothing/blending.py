@@ -27,7 +27,7 @@ class KeyLook:
 
     def __init__(self, picture: Picture, outline: np.ndarray, time: float) -> None:
         patch = Patch(picture, outline, FINE)
-        self.time, self._bins, self._inside = time, patch.bins, patch.filled(outline)
+        self.time, self._bins, self._inside = time, patch.coarse, patch.filled(outline)
         self._colours = Votes(BINS, RARE).after(patch.bins, self._inside, patch.visible, 1).odds
         self._centre, self._spread = _moments(self._inside)
 
@@ -36,7 +36,7 @@ class KeyLook:
         centre, spread = _moments(region)
         sources = ((patch.grid - centre) * self._spread / spread + self._centre).astype(np.float32)
         inside = cv2.remap(self._inside, sources, None, cv2.INTER_LINEAR)
-        nearby = local_votes(lookup(self._bins, sources, cv2.INTER_NEAREST), patch.bins, inside)
+        nearby = local_votes(lookup(self._bins, sources, cv2.INTER_NEAREST), patch.coarse, inside)
         return COLOUR * self._colours.take(patch.bins) + LOCAL * nearby + SHAPE * (2 * cv2.blur(inside, (9, 9)) - 1)
 
 

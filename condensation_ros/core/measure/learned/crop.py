@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...frame import Frame
-from ...picture import mapped, warped
+from ...picture import mapped, on_image, warped
 from ...shape.geometry import filled
 from ..window import Window
 
@@ -30,8 +30,7 @@ class Crop:
         maps = [_regridded(each, self.side) for each in frame.backbone(pixels)]
         self.features = np.concatenate(maps).reshape(-1, self.side**2).T
         self.emphasis = np.repeat(np.array(EMPHASIS, np.float32), [len(each) for each in maps])  # (C,)
-        places = warped((self.side,) * 2, matrix)
-        self.on_image = cv2.inRange(places, (-0.5, -0.5), tuple(side - 0.5 for side in frame.size)).ravel() > 0
+        self.on_image = on_image(frame, warped((self.side,) * 2, matrix)).ravel()
 
     @classmethod
     def of(cls, window: Window) -> Crop:

@@ -88,8 +88,8 @@ class Region:
         if area(outline) < FRAGMENT * area(as_xy(place.outline)):
             return replace(self._located, error=ERROR)
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
-        errors = np.multiply(POSE_ERRORS, (place.radius, 1, 1))[[0, 0, 1, 2]]
-        precision = np.pad((self._usual.value / errors) ** 2 * (1, 1, sureness, 1), (0, len(state) - 4))
+        centre, angle, size = ((self._usual.value / error) ** 2 for error in POSE_ERRORS)
+        precision = [*[centre / place.radius**2] * 2, angle * sureness, size, *[0] * (len(state) - 4)]
         return replace(self._located, form=Proposal(mean, np.diag(precision)), outline=as_complex(outline), error=ERROR)
 
     def level(self, window: Window, state: np.ndarray) -> float:
@@ -127,9 +127,9 @@ class Region:
         return state if sureness > ELONGATED and abs(state[2] - window.state[2]) > TURNED else None
 
     def _odds(self, colours: np.ndarray, changes: np.ndarray, most: float = np.inf) -> np.ndarray:
-        return self.colours.odds.take(colours) + np.append(np.minimum(self._changes.odds, most), np.float32(0)).take(
-            changes
-        )
+        by_change = np.zeros(256, np.float32)  # An unknown background says nothing.
+        np.minimum(self._changes.odds, most, out=by_change[: len(self._changes.odds)])
+        return self.colours.odds.take(colours) + cv2.LUT(changes, by_change)
 
     def _learn(self, window: Window, place: Place, pace: float) -> None:
         inside, (colours, changes) = window.covered(place.outline), self._bins

@@ -7,6 +7,7 @@ the outline is traced round what remains. So it cannot fold, and it is held to t
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,10 +15,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...picture import Picture, lookup, mapped, warped
-from ...shape.geometry import area, as_complex, as_xy, filled, resample
+from ...picture import Picture, inverted, lookup, mapped, on_image, warped
+from ...shape.geometry import area, as_xy, filled, resample
 from ...shape.place import Place
-from .votes import local_votes, motion_votes, palette_bins
+from .votes import COARSE, local_votes, motion_votes, palette_bins
 
 PIXELS = 9000  # In a patch. With fewer, limbs are lost.
 MARGIN = 0.4  # Round the outline, as a share of its half-extent.
@@ -55,17 +56,17 @@ class Patch:
 
     def __init__(self, picture: Picture, outline: np.ndarray, count: int = PIXELS) -> None:
         x, y, width, height = cv2.boundingRect(outline.astype(np.float32))
-        extent = np.array([width, height]) / 2 + MARGIN * np.sqrt(width * height) / 2 + 1
-        pitch = max(1.0, 2 * np.sqrt(extent.prod() / count))
-        columns, rows = self.size = tuple(4 * int(np.clip(round(side / pitch / 2), 8, 128)) for side in extent)
+        sides = [side + MARGIN * math.sqrt(width * height) + 2 for side in (width, height)]
+        pitch = max(1.0, math.sqrt(sides[0] * sides[1] / count))
+        columns, rows = self.size = tuple(4 * min(max(round(side / pitch / 4), 8), 128) for side in sides)
         left, top = x + (width - 1 - (columns - 1) * pitch) / 2, y + (height - 1 - (rows - 1) * pitch) / 2
         self.frame = np.array([[pitch, 0, left], [0, pitch, top], [0, 0, 1]])
-        self.inverse = np.linalg.inv(self.frame)
+        self.inverse = inverted(self.frame)
         self.grid, self.places = warped(self.size, np.eye(3)), warped(self.size, self.frame)
-        places = self.places
-        pixels = picture.sample(places)
+        pixels = picture.sample(self.places)
         self.grey, self.bins = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), palette_bins(pixels)
-        self.visible = cv2.inRange(places, (-0.5, -0.5), (picture.size[0] - 0.5, picture.size[1] - 0.5)) > 0
+        self.coarse = COARSE.take(self.bins)
+        self.visible = on_image(picture, self.places)
 
     def filled(self, outline: np.ndarray) -> np.ndarray:
         """Return 1 inside an outline (K, 2) in the image's pixels, and 0 outside it."""
@@ -96,10 +97,10 @@ class Segmentation:
         `odds` gives each pixel's own vote, and `learned` that of a network.
         """
         taught, frame = as_xy(place.outline), place.shape.frame(place.state)
-        motion = frame @ np.linalg.inv(self.frame)
+        motion = frame @ inverted(self.frame)
         moved = mapped(motion, self.outline)
         patch = Patch(picture, np.vstack([moved, taught]) if learned else moved)  # A network can win back lost parts.
-        back = (self.patch.inverse @ np.linalg.inv(motion) @ patch.frame)[:2]
+        back = (self.patch.inverse @ inverted(motion) @ patch.frame)[:2]
         unmoved = cv2.transform(patch.grid, back)
         before = lookup(self.patch.grey, unmoved)
         flow = _dense_flow(patch.grey, before)
@@ -111,14 +112,14 @@ class Segmentation:
         inside = (carried > 0.5).astype(np.uint8)
         within, without = (cv2.distanceTransform(each, cv2.DIST_L2, 3) for each in (inside, 1 - inside))
         depth = np.minimum(within, DEEPEST) - np.minimum(without, 3 * DEEPEST)
-        old_bins = cv2.remap(self.patch.bins, sources, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-        shortfall = np.clip(np.log((area(taught) + 1) / (area(moved) + 1)), -1, 1)
+        old_bins = lookup(self.patch.coarse, sources, cv2.INTER_NEAREST)
+        shortfall = min(max(math.log((area(taught) + 1) / (area(moved) + 1)), -1), 1)
         weights, advice = _advised(learned(patch), carried, patch.visible) if learned else (PLAIN, 0.0)
         votes = (
             weights.carried * (2 * carried - 1)
             + weights.depth * depth
             + weights.colour * odds(patch)
-            + weights.local * local_votes(old_bins, patch.bins, carried)
+            + weights.local * local_votes(old_bins, patch.coarse, carried)
             + weights.motion * motion_votes(before, patch.grey, patch.grid, flow, carried, patch.visible & (depth < -3))
             + 2 * weights.habit * habit
             + 2 * weights.taught * cv2.blur(patch.filled(taught), (7, 7))
@@ -168,6 +169,8 @@ def traced(votes: np.ndarray) -> np.ndarray | None:
 
 def respaced(outline: np.ndarray, previous: np.ndarray) -> np.ndarray:
     """Respace an outline so that its points are nearest to those of the previous one."""
-    points, others = as_complex(resample(outline, len(previous))), as_complex(previous)
-    likeness = np.fft.ifft(np.fft.fft(points) * np.fft.fft(others - others.mean()).conj()).real
-    return as_xy(np.roll(points, -likeness.argmax()))
+    count, few = len(previous), previous[::16]
+    twice = np.tile(resample(outline, count), (2, 1))
+    turns = twice.take(np.add.outer(np.arange(count), np.arange(0, count, 16)), axis=0).reshape(count, -1)
+    first = int((turns @ (few - few.sum(axis=0) / len(few)).ravel()).argmax())
+    return twice[first : first + count]

@@ -15,16 +15,17 @@ BINS, COARSE_BINS = 4096, 128
 _LEVELS = np.arange(256)
 # Most surfaces are near grey, so chroma gets its 16 levels over the middle of its range.
 _CHROMA = np.clip((_LEVELS - 80) // 6, 0, 15)
-_QUANTISED = np.dstack([_LEVELS // 16, _CHROMA, _CHROMA]).astype(np.uint16)
+_QUANTISED = np.dstack([_LEVELS // 16, _CHROMA, _CHROMA]).astype(np.float32)
+_PLACE_VALUES = np.array([256, 16, 1], np.float32)
 _ALL = np.arange(BINS)
-_COARSE = (_ALL >> 9) * 16 + (_ALL >> 6 & 3) * 4 + (_ALL >> 2 & 3)
+COARSE = ((_ALL >> 9) * 16 + (_ALL >> 6 & 3) * 4 + (_ALL >> 2 & 3)).astype(np.uint8)  # Each bin's coarse one.
 _ERRORS = np.minimum(1.5 * np.log2(1 + _LEVELS / 2), 7).astype(np.uint8)
 
 
 def palette_bins(pixels: np.ndarray) -> np.ndarray:
     """Return the colour bin of each BGR pixel."""
     levels = cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_BGR2YCrCb), _QUANTISED)
-    return cv2.transform(levels, np.array([[256, 16, 1]], np.float32))
+    return (levels.reshape(-1, 3) @ _PLACE_VALUES).astype(np.intp).reshape(pixels.shape[:2])
 
 
 class Votes:
@@ -50,12 +51,12 @@ class Votes:
 
 
 def local_votes(old_bins: np.ndarray, bins: np.ndarray, belonging: np.ndarray) -> np.ndarray:
-    """Vote by what had each pixel's colour near it, in the last frame. Hair and a wall may be alike, but not here."""
+    """Vote by what had each pixel's coarse bin near it in the last frame. Hair may be like a wall, but not here."""
     rows, columns = (-(-side // CELL) for side in bins.shape)
     cells = (np.arange(bins.shape[0])[:, None] // CELL * columns + np.arange(bins.shape[1]) // CELL) * COARSE_BINS
-    counts = _histograms(cells + _COARSE.take(old_bins), belonging, None, rows * columns * COARSE_BINS)
+    counts = _histograms(cells + old_bins, belonging, None, rows * columns * COARSE_BINS)
     counts = np.array([cv2.GaussianBlur(each.reshape(rows, columns, -1), (3, 3), 0) for each in counts])
-    return _log_odds(counts.reshape(2, -1), 0.3).take(cells + _COARSE.take(bins))
+    return _log_odds(counts.reshape(2, -1), 0.3).take(cells + bins)
 
 
 def motion_votes(
