@@ -32,7 +32,7 @@ FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough 
 CALM = 0.07  # Radii from the prediction within which the contour is enough alone.
 ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
-TRACED = 30.0  # Pixels of radius. A smaller body's limbs are too thin to trace, and its taught outline is nearer.
+TRACED = (32.0, 27.0)  # Pixels of radius that start tracing, and keep it. Smaller limbs would be lost.
 RETRY = 6  # Frames between two tries of a contour that is not trusted.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
 TURNED = 3.0  # and one that is turned as the region suggests, which must win by this much.
@@ -143,7 +143,7 @@ class Appearance:
                 }
                 fits[self.contour] = fit = self.contour.released(fit)
                 return replace(exact, proposals=fit.proposals).formed(fits, last, self._taught.place.state)
-        trace = trace and not self.contour.proven and window.shape.size(state) > TRACED
+        trace = trace and not self.contour.proven and window.shape.size(state) > TRACED[bool(self.region and self.region.pixels)]
         fitting = [model for model in coarse if model is not self.region or trace]
         fits = {model: model.fit(window, state) for model in fitting if height > 0}
         seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)
