@@ -10,6 +10,8 @@ counts once in the posterior, and passes only slowly into the masses that are ca
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 DRIFT, SWITCH = 0.01, 0.8  # A second: the rate at which a mode slips off its object, and more if that is unclear.
@@ -17,7 +19,8 @@ SWAP = 6.0  # A second: the rate at which two modes exchange objects while one h
 ENTRY = 0.12  # A second: the rate at which a target that was none of them turns out to be one.
 INDEPENDENT = 2.2  # Seconds after which an object's look is fresh evidence.
 SUREST = 6.0  # No look is surer than these log odds.
-CALIBRATION = (2.0, 0.5)  # The odds of being on the target are this times the model's, to this power.
+# The model's own log odds are too sure. A logistic fit on labelled clips gave weights for them, for clarity, and a bias.
+CALIBRATION, SLIGHTEST = (0.7, 2.8, -1.35), 0.01
 
 
 def carried(
@@ -43,7 +46,8 @@ def posterior(masses: np.ndarray, likeness: np.ndarray) -> np.ndarray:
     return weighed / (weighed.sum() + max(1 - masses.sum(), 1e-6))
 
 
-def calibrated(chance: float) -> float:
-    """Return how often a mode with this posterior really is the target. The model's own odds are too sure."""
-    weight = CALIBRATION[0] * chance ** CALIBRATION[1]
-    return weight / (weight + max(1 - chance, 0) ** CALIBRATION[1])
+def calibrated(chance: float, clarity: float) -> float:
+    """Return how often a mode with this posterior, that shows so plainly, really is the target."""
+    power, plainly, bias = CALIBRATION
+    weight = (chance + 1e-9) ** power * math.exp(plainly * clarity + bias)
+    return weight / (weight + max(1 - chance, SLIGHTEST) ** power)
