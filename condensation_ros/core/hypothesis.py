@@ -118,7 +118,9 @@ class Hypothesis:
         seen = self.appearance.glance(self._predict(taken)) if glances else None
         if seen is None:
             flows = "flow" in config.proposals
-            window = self._predict(taken, context.frame.surveyed().velocities(self._before.state[:2]) if flows else None)
+            window = self._predict(
+                taken, context.frame.surveyed().velocities(self._before.state[:2]) if flows else None
+            )
             seen = self.appearance.observe(window, self._before.state, context.likely, context.leads, context.own)
         predicted = self._prior.sample(seen.proposals, seen.jump)
         shown = seen.log_likelihood(predicted.states) + STAYING * (not self.hidden)

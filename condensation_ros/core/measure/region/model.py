@@ -35,6 +35,7 @@ TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one
 FRAGMENT = 0.25  # Of the body's area. Less is a piece of an object that is too faint to trace.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
+FLOWED = 4.0  # Independent measurements that the flow within it is worth, of its change in size.
 ERROR = 0.4  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED, TURNED = 0.4, 0.2, 0.25  # Log size, elongation and radians: a blob that may be the body, turned.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
@@ -90,6 +91,10 @@ class Region:
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
         centre, angle, size = ((self._usual.value / error) ** 2 for error in POSE_ERRORS)
         precision = [*[centre / place.radius**2] * 2, angle * sureness, size, *[0] * (len(state) - 4)]
+        if self._last:  # The outline is held to the body's area, so by itself it follows an approach too slowly.
+            growth, firmness = self._traced.growth
+            precision[3] += FLOWED * firmness
+            mean[3] += FLOWED * firmness / precision[3] * (state[3] + growth - mean[3])
         return replace(self._located, form=Proposal(mean, np.diag(precision)), outline=as_complex(outline), error=ERROR)
 
     def level(self, window: Window, state: np.ndarray) -> float:
