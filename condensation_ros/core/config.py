@@ -19,7 +19,7 @@ class ShapeConfig(Group):
     space: str = parameter(
         "affine", "What particles sample, where no shape was learned.", choices=("similarity", "affine"), live=False
     )
-    deform: bool = parameter(True, "Let perspective and the outline's own bending follow the image.", live=False)
+    deform: bool = parameter(True, "Let the outline bend with the image. It takes perspective either way.", live=False)
 
 
 @dataclass(frozen=True)
