@@ -33,9 +33,9 @@ CALM = 0.07  # Radii from the prediction within which the contour is enough alon
 ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
 TRACED = (32.0, 27.0)  # Pixels of radius that start tracing, and keep it. Smaller limbs would be lost.
-RETRY = 6  # Frames between two tries of a contour that is not trusted.
-CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried,
-TURNED = 3.0  # and one that is turned as the region suggests, which must win by this much.
+RETRY = 10  # Frames between two tries of a contour that is not trusted.
+RESPITE = 6  # The most lessons between two realignments.
+CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.45  # Seconds between two lessons for the contour; for the models that it leaves idle,
@@ -118,7 +118,8 @@ class Appearance:
             self.region.guide = self.depth.votes if self._deep else None
         seen = Observation.located(window, self._models)
         if seen.best[1] < CLEAR and likely and self._config.recover and self.template:
-            seen = self._sought(window, last)
+            halfway = np.concatenate([(window.state[:2] + last[:2]) / 2, window.state[2:]])  # It may have bounced.
+            seen = Observation.located(replace(window, cells=WIDE, state=halfway), self._models)
         if not self._config.measure.refine:
             return seen
         (state, height), window, last = seen.best, seen.window, last + seen.jump
@@ -212,23 +213,11 @@ class Appearance:
         place = Place(self.contour.shape if self.contour.rigid else window.shape, state)
         return Sighting.of(window, place, self.region.colours if self.region else None)
 
-    def _sought(self, window: Window, last: np.ndarray) -> Observation:
-        """Look more widely, halfway back to where the object was, as it may have bounced; and at another angle."""
-        wide = replace(window, cells=WIDE, state=np.r_[(window.state[:2] + last[:2]) / 2, window.state[2:]])
-        seen = Observation.located(wide, self._models)
-        turned = self.region.suggestion(wide) if self.region and not self.contour.proven else None
-        if turned is None:
-            return seen
-        other = Observation.located(replace(window, state=turned), self._models)
-        if other.best[1] > max(seen.best[1], 0) + TURNED:
-            return replace(other, jump=(np.arange(len(turned)) == 2) * (turned - window.state))
-        return Observation.located(wide, self._models)  # The models go on from the window that they last measured.
-
     def _realigned(self, window: Window, fit: Measurement) -> tuple[Measurement, np.ndarray | float]:
         """Return a contour's fit, or a better one that starts from a sighting, and the jump to that."""
         assert window.prior
         self._realignments += 1
-        self._since["realignment"] = -LESSON * min(self._realignments // 2, RETRY)  # What is hidden stays so a while.
+        self._since["realignment"] = -LESSON * min(self._realignments // 2, RESPITE)  # What is hidden stays so a while.
         sighting, start = (self._taught, self.sighting)[self._realignments % 2], fit.proposals[0].mean
         place, likeness = aligned(sighting, Place(window.shape, start), window.frame, window.prior.rng)
         if likeness < ALIKE:

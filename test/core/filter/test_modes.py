@@ -42,4 +42,4 @@ def test_a_quick_camera_makes_one_look_no_surer():
 def test_masses_stay_chances(rows, interval):
     masses, likeness, clarity = np.array(rows).T
     masses = carried(masses, likeness, clarity, 1 - np.eye(len(rows)), interval)
-    assert masses.min() >= 0 and masses.sum() <= 1 and 0 <= calibrated(masses.sum()) <= 1
+    assert masses.min() >= 0 and masses.sum() <= 1 and 0 <= calibrated(masses.sum(), 1) <= 1

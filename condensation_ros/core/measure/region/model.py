@@ -14,7 +14,6 @@ import numpy as np
 
 from ...filter.particles import Proposal
 from ...frame import Frame
-from ...picture import mapped
 from ...scenery import UNKNOWN
 from ...shape.geometry import area, as_complex, as_xy
 from ...shape.place import Place
@@ -37,7 +36,6 @@ MOVED = 0.01  # Share of the pixels that the object is taken to change, before i
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
 FLOWED = 4.0  # Independent measurements that the flow within it is worth, of its change in size.
 ERROR = 0.4  # Radii by which its centre errs.
-LIKE_SIZE, ELONGATED, TURNED = 0.4, 0.2, 0.25  # Log size, elongation and radians: a blob that may be the body, turned.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
 
 
@@ -64,8 +62,8 @@ class Region:
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
         self._bins = _bins(window.frame, window.pixels, window.places)
         advice = self.learned.odds(window, hints) if self.learned else 0
-        self._belonging = 1 / (1 + np.exp(-self._odds(*self._bins) - advice))
-        cells, hidden = window.pooled(self._belonging) * window.on_image, HIDDEN * self._usual.value
+        belonging = 1 / (1 + np.exp(-self._odds(*self._bins) - advice))
+        cells, hidden = window.pooled(belonging) * window.on_image, HIDDEN * self._usual.value
         table = cv2.filter2D(cells, -1, self._kernel, anchor=self._anchor, borderType=cv2.BORDER_REPLICATE)
         table -= (1 - SURROUND_WEIGHT) * cv2.mean(cells)[0]  # What is all alike shows no object.
         self._table = table
@@ -116,20 +114,6 @@ class Region:
     def belonging(self, frame: Frame, pixels: np.ndarray, places: np.ndarray) -> np.ndarray:
         """Return the chance that each of an image's pixels (H, W, 3), read at places (H, W, 2), is the object's."""
         return 1 / (1 + np.exp(-self._odds(*_bins(frame, pixels, places))))
-
-    def suggestion(self, window: Window) -> np.ndarray | None:
-        """Return the state that lays the body along the nearest blob of its size, if that is at another angle."""
-        body, to_image = _Blob.of(as_xy(window.shape.outline(window.state))), np.linalg.inv(window.to_pixels)
-        found = cv2.findContours(
-            cv2.compare(self._belonging, 0.5, cv2.CMP_GT), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        blobs = (_Blob.of(mapped(to_image, each[:, 0])) for each in sorted(found[0], key=cv2.contourArea)[-3:])
-        like = [each for each in blobs if abs(each.size - body.size) < LIKE_SIZE]
-        if not like:
-            return None
-        state, sureness = body.onto(min(like, key=lambda each: math.dist(each.centre, body.centre)), window.state)
-        state[3] = window.state[3]
-        return state if sureness > ELONGATED and abs(state[2] - window.state[2]) > TURNED else None
 
     def _odds(self, colours: np.ndarray, changes: np.ndarray, most: float = np.inf) -> np.ndarray:
         by_change = np.zeros(256, np.float32)  # An unknown background says nothing.
