@@ -23,7 +23,8 @@ OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
 LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
-SAY = (0.4, 1.0)  # What likeness counts for in the confidence, against history: of a look; of a trusted contour.
+SAY = 0.4  # What its look counts for in the confidence, once it has been claimed and has a history to go by.
+STRANGE = 0.65  # What its clarity counts for until then: any object can be in plain view.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
@@ -147,14 +148,15 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     likeness = np.where([each.peer and peered for each in candidates], np.minimum(likeness, ENOUGH), likeness)
     masses = modes.carried(masses, likeness, clarity, touching, interval)
     shares = modes.posterior(masses, likeness).tolist()
-    says = [SAY[0] + (SAY[1] - SAY[0]) * each.hypothesis.appearance.contour.trust for each in candidates]
+    says = [SAY + (1 - SAY) * each.hypothesis.appearance.contour.trust if each.claimed else 1 for each in candidates]
     chances = modes.posterior(masses, likeness * says).tolist()
     peers = sum(chance for each, chance in zip(candidates, chances) if each.peer)
     for each, mass, share, chance in zip(candidates, masses.tolist(), shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
+        clarity = hypothesis.clarity * (1 if each.claimed else STRANGE)
         # One image of a new object is too little to go by.
-        each.confidence = modes.calibrated(chance, hypothesis.clarity) * hypothesis.visible * (each.sightings > 1)
+        each.confidence = modes.calibrated(chance, clarity) * hypothesis.visible * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 

@@ -98,9 +98,11 @@ class Appearance:
                 or _moved(window, fit.proposals[0].mean) > CALM
             ):
                 return None
+            if self._deep and not self.depth.confirms(window, Place(contour.shape, fit.proposals[0].mean)):
+                return None
             contour.review(True)
         fits: dict[Model, Measurement] = {contour: fit}
-        if self._deep:
+        if self._deep and window.passing:
             fits[self.depth] = self.depth.locate(window, ())
             if fits[self.depth].log_likelihood(fit.proposals[0].mean[None])[0] < -CLEAR:
                 return None
