@@ -24,7 +24,6 @@ CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size
 LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 SAY = 0.4  # What its look counts for in the confidence, once it has been claimed and has a history to go by.
-STRANGE = 0.65  # What its clarity counts for until then: any object can be in plain view.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
@@ -154,9 +153,8 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     for each, mass, share, chance in zip(candidates, masses.tolist(), shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
-        clarity = hypothesis.clarity * (1 if each.claimed else STRANGE)
         # One image of a new object is too little to go by.
-        each.confidence = modes.calibrated(chance, clarity) * hypothesis.visible * (each.sightings > 1)
+        each.confidence = modes.calibrated(chance, hypothesis.clarity) * hypothesis.visible * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 
@@ -191,17 +189,18 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
     hypothesis = leader.hypothesis
     if not hypothesis.shows or hypothesis.appearance.contour.trust >= 1:
         return None
-    for state, height in hypothesis.seen.peaks:
-        place = Place(leader.place.shape, np.concatenate([state[:2], leader.place.state[2:]]))
-        if height > RIVAL and all(each.apart(place) > TOUCHING for each in known):
-            there = place.covers(hypothesis.particles.states)
-            mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)
-            leader.mass -= mass
-            split = Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng)
-            other = Candidate(split, mass, others={leader.name})
-            leader.others.add(other.name)
-            return other
-    return None
+    tall = (state for state, height in hypothesis.seen.peaks if height > RIVAL)
+    places = (Place(leader.place.shape, np.concatenate([state[:2], leader.place.state[2:]])) for state in tall)
+    place = next((place for place in places if all(each.apart(place) > TOUCHING for each in known)), None)
+    if place is None:
+        return None
+    there = place.covers(hypothesis.particles.states)
+    mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)
+    leader.mass -= mass
+    split = Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng)
+    other = Candidate(split, mass, others={leader.name})
+    leader.others.add(other.name)
+    return other
 
 
 def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool) -> list[Candidate]:

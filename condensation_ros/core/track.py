@@ -31,6 +31,7 @@ CROWDED = 0.9  # The least share where objects like the target have been seen.
 NEW, NEWCOMER = 0.25, 30.0  # Seconds in plain view under which a candidate is new; the log odds that it then lacks.
 REACH = (2.0, 4.0)  # Radii, and radii a second beyond its last speed, that an unseen target may well have gone.
 UNLIKE, RECOGNISED = -1.0, 2.0  # Log odds under which a find is not worth following; over which an exact fit stands.
+CERTAIN = 4.0  # Log odds over which nothing else is tried at a candidate's place.
 SURVEY = 1.5  # Seconds for which a target with no history is still sought elsewhere, once found.
 
 
@@ -171,26 +172,28 @@ class Track:
         settled = [
             each for each in shown if (each.place.exact and each.likeness > RECOGNISED) or not recent.contour.rigid
         ]
-        held = [each.place for each in settled]
-        if not (found := self._search.run(frame, [*targets, *held], self._rng)):
+        if not (found := self._search.run(frame, [*targets, *(each.place for each in settled)], self._rng)):
             return
         appearance, place = found
-        if any(each.likeness > RECOGNISED + 2 and each.place.distances(place.state) < 1 for each in settled):
-            return
-        if self._was_beside(frame, place):
-            return
         appearance.contour.rigidity = recent.contour.rigidity  # That is the object's, whichever look was matched.
-        if not appearance.contour.rigid:
-            look = self._identity.look(
-                Window(frame, place.shape, place.state, self._layout), place.state, appearance.region
-            )
-            if self._identity.likeness(look) + self._identity.background(look) < UNLIKE:
-                return
+        if not any(each.likeness > CERTAIN and each.place.distances(place.state) < 1 for each in settled):
+            self._admit(frame, appearance, place)
+
+    def _admit(self, frame: Frame, appearance: Appearance, place: Place) -> None:
+        """Follow a find, unless it is known to be something else or there is no room."""
+        candidates = self.candidates
         if len(candidates) >= self.config.modes:
             if candidates[-1].likely and candidates[-1].hypothesis.shows:
                 return
             candidates = candidates[:-1]
-        reach = (REACH[0] + (REACH[1] + self._speed) * self.claim.unseen) * recent.sighting.place.radius
+        if self._was_beside(frame, place):
+            return
+        if not appearance.contour.rigid:
+            window = Window(frame, place.shape, place.state, self._layout)
+            look = self._identity.look(window, place.state, appearance.region)
+            if self._identity.likeness(look) + self._identity.background(look) < UNLIKE:
+                return
+        reach = (REACH[0] + (REACH[1] + self._speed) * self.claim.unseen) * self._recent[0].sighting.place.radius
         away = 0.0 if self._survey > 0 else math.dist(place.state[:2], self._last.state[:2]) / reach
         hypothesis = Hypothesis(place, appearance, self._layout).roughened(self._rng)
         self.candidates = association.admitted(candidates, hypothesis, away, peer=self._survey > 0)

@@ -25,7 +25,7 @@ from .observation import Observation
 from .region.model import Region
 from .sighting import Sighting
 from .template import Template
-from .window import Window
+from .window import CELLS, Window
 
 # Shares of the contour's usual evidence.
 FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough alone; may be off on one side.
@@ -36,6 +36,7 @@ TRACED = (32.0, 27.0)  # Pixels of radius that start tracing, and keep it. Small
 RETRY = 10  # Frames between two tries of a contour that is not trusted.
 RESPITE = 6  # The most lessons between two realignments.
 CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried.
+UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another pose is tried; it must win by so much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.45  # Seconds between two lessons for the contour; for the models that it leaves idle,
@@ -122,6 +123,8 @@ class Appearance:
         if seen.best[1] < CLEAR and likely and self._config.recover and self.template:
             halfway = np.concatenate([(window.state[:2] + last[:2]) / 2, window.state[2:]])  # It may have bounced.
             seen = Observation.located(replace(window, cells=WIDE, state=halfway), self._models)
+        if likely and self._config.recover and self.contour.trust < 1:
+            seen = self._reposed(seen)
         if not self._config.measure.refine:
             return seen
         (state, height), window, last = seen.best, seen.window, last + seen.jump
@@ -214,6 +217,18 @@ class Appearance:
     def _sighted(self, window: Window, state: np.ndarray) -> Sighting:
         place = Place(self.contour.shape if self.contour.rigid else window.shape, state)
         return Sighting.of(window, place, self.region.colours if self.region else None)
+
+    def _reposed(self, seen: Observation) -> Observation:
+        """Try the angle and size that the region suggests, if the template finds little at those predicted."""
+        window, (state, height) = seen.window, seen.best
+        if not (self.template and self.region) or self.template.level(window, state) > UNSURE:
+            return seen
+        if (suggested := self.region.suggestion(window)) is None:
+            return seen
+        other = Observation.located(replace(window, cells=CELLS, state=suggested), self._models)
+        if other.best[1] > max(height, 0) + REPOSED:
+            return replace(other, jump=np.concatenate([[0, 0], (suggested - window.state)[2:]]))
+        return Observation.located(window, self._models)  # The models go on from the window that they last measured.
 
     def _realigned(self, window: Window, fit: Measurement) -> tuple[Measurement, np.ndarray | float]:
         """Return a contour's fit, or a better one that starts from a sighting, and the jump to that."""

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...filter.particles import Proposal
 from ...frame import Frame
+from ...picture import inverted, mapped
 from ...scenery import UNKNOWN
 from ...shape.geometry import area, as_complex, as_xy
 from ...shape.place import Place
@@ -36,6 +37,8 @@ MOVED = 0.01  # Share of the pixels that the object is taken to change, before i
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
 FLOWED = 4.0  # Independent measurements that the flow within it is worth, of its change in size.
 ERROR = 0.4  # Radii by which its centre errs.
+LIKE_SIZE, ELONGATED = 0.4, 0.08  # Log size within which a blob may be the body; the elongation that tells its angle.
+TURNED, RESIZED = 0.25, 0.15  # Radians and log size. A blob that differs by less suggests nothing new.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
 
 
@@ -62,7 +65,7 @@ class Region:
     def locate(self, window: Window, hints: Sequence[Proposal]) -> Measurement:
         self._bins = _bins(window.frame, window.pixels, window.places)
         advice = self.learned.odds(window, hints) if self.learned else 0
-        belonging = 1 / (1 + np.exp(-self._odds(*self._bins) - advice))
+        self._belonging = belonging = 1 / (1 + np.exp(-self._odds(*self._bins) - advice))
         cells, hidden = window.pooled(belonging) * window.on_image, HIDDEN * self._usual.value
         table = cv2.filter2D(cells, -1, self._kernel, anchor=self._anchor, borderType=cv2.BORDER_REPLICATE)
         table -= (1 - SURROUND_WEIGHT) * cv2.mean(cells)[0]  # What is all alike shows no object.
@@ -114,6 +117,20 @@ class Region:
     def belonging(self, frame: Frame, pixels: np.ndarray, places: np.ndarray) -> np.ndarray:
         """Return the chance that each of an image's pixels (H, W, 3), read at places (H, W, 2), is the object's."""
         return 1 / (1 + np.exp(-self._odds(*_bins(frame, pixels, places))))
+
+    def suggestion(self, window: Window) -> np.ndarray | None:
+        """Return the state that lays the body on the nearest like blob in the window last measured, if that is new."""
+        body, to_image = _Blob.of(as_xy(window.shape.outline(window.state))), inverted(window.to_pixels)
+        found = cv2.findContours((self._belonging > 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        blobs = (_Blob.of(mapped(to_image, each[:, 0])) for each in sorted(found, key=cv2.contourArea)[-3:])
+        like = [each for each in blobs if abs(each.size - body.size) < LIKE_SIZE]
+        if not like:
+            return None
+        state, sureness = body.onto(min(like, key=lambda each: math.dist(each.centre, body.centre)), window.state)
+        turned = sureness > ELONGATED and abs(state[2] - window.state[2]) > TURNED
+        resized = abs(state[3] - window.state[3]) > RESIZED
+        state[2:4] = np.where([turned, resized], state[2:4], window.state[2:4])
+        return state if turned or resized else None
 
     def _odds(self, colours: np.ndarray, changes: np.ndarray, most: float = np.inf) -> np.ndarray:
         by_change = np.zeros(256, np.float32)  # An unknown background says nothing.

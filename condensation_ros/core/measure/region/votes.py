@@ -34,7 +34,8 @@ class Votes:
     def __init__(self, count: int, rare: float, anchor: float = 0.0, prior: float = 0.0) -> None:
         """A bin with under the share `rare` of the pixels says little. The first lesson keeps the share `anchor`.
 
-        The object is taken to have the share `prior` of the pixels more, spread evenly over the bins.
+        The object is taken to have the share `prior` of the pixels more, spread evenly over the bins,
+        once there are surroundings to compare it with.
         """
         self._rare, self._anchor, self._prior = rare, anchor, np.array([[prior / count], [0]], np.float32)
         self._first: np.ndarray | None = None
@@ -45,7 +46,8 @@ class Votes:
         seen, adapted = _histograms(bins, belonging, visible, len(self.odds)) / bins.size, copy.copy(self)
         first, recent = (seen, seen) if self._first is None else (self._first, self._recent)
         adapted._first, adapted._recent = first, recent + min(LEARNING_RATE * pace, 1) * (seen - recent)
-        both = self._anchor * first + (1 - self._anchor) * adapted._recent + self._prior
+        both = self._anchor * first + (1 - self._anchor) * adapted._recent
+        both += self._prior * both[1].any()
         adapted.odds = _log_odds(both * np.sqrt(EVEN / (both.sum(axis=1, keepdims=True) + 1e-3)), self._rare)
         return adapted
 
