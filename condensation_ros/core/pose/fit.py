@@ -1,6 +1,6 @@
 """Fit a flat curve of known size to its image.
 
-OpenCV's planar PnP (IPPE) gives the two poses that a plane's image allows. It runss each point to be where it
+OpenCV's planar PnP (IPPE) gives the two poses that a plane's image allows. It trusts each point to be where it
 was taught, but a tracked point may slide along the outline. So each pose is then refined against the curve
 itself, and only distances across the curve count. Points are complex, x + iy: metres on the plane, and
 (x / z, y / z) in the image.
@@ -22,6 +22,7 @@ OUTLIER = 1.0  # Pixels. A point this far off the curve, as at a rounded corner,
 CUTOFF = 2.0  # Times that distance, an edge has no weight at all.
 ON_CURVE = 1.0  # Pixels within which a point counts toward the scatter.
 ASKEW = 0.25  # Radians to the curve. An edge that runs further from its way crosses it, or rounds a corner off.
+STAIRS = 2  # The curve's way is taken over so many more sides each way: a shape traced from a mask has stairs.
 RUN = 5  # So many edges in a row must lie on the curve. A stray one would settle what the others hold only loosely.
 DAMPING = 0.1  # Keeps still what the curve cannot show, such as a circle's spin.
 EDGE_DAMPING = 8.0  # In its place for edges, of which a whole side may be missing; for each square pixel of outlier.
@@ -107,7 +108,8 @@ def _refine(
                 damping = DAMPING * (1 + 10 * np.mean(misses**2)) * np.array([1e-3, 1e-3, 1e-3, 1, 1, 1])
             else:  # An occluder's edge must have no say at all.
                 near = np.maximum(1 - (misses / (CUTOFF * outlier)) ** 2, 0) ** 2
-                aligned = np.abs((runs * normals.conj()).real) < ASKEW * np.abs(runs)
+                ways = image.take(side + 1 + STAIRS, mode="clip") - image.take(side - STAIRS, mode="clip")
+                aligned = np.abs((runs * ways.conj()).imag) < ASKEW * np.abs(runs * ways)
                 weights = cv2.morphologyEx((near * aligned)[None], cv2.MORPH_OPEN, _RUN)[0] * np.abs(runs) / len(seen)
                 damping = EDGE_DAMPING * outlier**2 * np.array([shift[2] ** -2] * 3 + [1] * 3)
             information = jacobian * weights @ jacobian.T
