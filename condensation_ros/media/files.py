@@ -51,6 +51,8 @@ def write_atomically(path: FilePath, content: bytes) -> None:
     place = Path(path).resolve()
     if not place.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    if place.is_symlink():
+        raise ValueError(f"cannot write {path}: it is a link that leads back to itself")
     draft = place.with_name(f".{place.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
