@@ -31,7 +31,7 @@ MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds 
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
 HIDDEN_SHARE = 0.3  # Of a hidden candidate's mass, that counts as "none of these" when something is found.
 FOUND_SHARE = 0.5  # Of "none of these", for what the search finds within reach.
-LEAPT = 0.3  # Of its mass, for a candidate that has leapt from its prediction.
+LEAPT = (0.5, 2.5)  # Of its mass, for a candidate that has leapt from its prediction; the leaps that halve that.
 NEAR = 7.0  # Radii from a likely candidate within which a distractor is followed.
 PATIENCE = (0.8, 3.0)  # Seconds for which a distractor may be hidden; and a likely candidate.
 
@@ -141,7 +141,7 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
         if one.place.apart(other.place) < TOUCHING:
             touching[row, column] = touching[column, row] = min(one.plain, other.plain, KNOWN) / KNOWN
     masses, likeness, clarity = np.array([(each.mass, each.likeness, each.hypothesis.clarity) for each in candidates]).T
-    masses *= [LEAPT + (1 - LEAPT) / (1 + each.hypothesis.leap**6) for each in candidates]
+    masses *= [_unleapt(each.hypothesis.leap) for each in candidates]
     masses *= np.exp([-interval / GONE * (not each.hypothesis.present) for each in candidates])
     peered = sum(each.peer and each.likeness > 1 for each in candidates) > 1
     likeness = np.where([each.peer and peered for each in candidates], np.minimum(likeness, ENOUGH), likeness)
@@ -156,6 +156,11 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
         # One image of a new object is too little to go by.
         each.confidence = modes.calibrated(chance, hypothesis.clarity) * hypothesis.visible * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
+
+
+def _unleapt(leap: float) -> float:
+    """Return the chance that an object is still the same one, after a leap from its prediction."""
+    return LEAPT[0] / (1 + (leap / LEAPT[1]) ** 4) + (1 - LEAPT[0]) / (1 + leap**6)
 
 
 def contested(leader: Candidate, targets: Sequence[Hypothesis], interval: float) -> None:

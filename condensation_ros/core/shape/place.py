@@ -51,7 +51,7 @@ class Place:
 
     def distances(self, states: np.ndarray) -> np.ndarray:
         """Return how far the centres of states (..., D) are from this one's, in its half-widths that way."""
-        return self._half_widths(as_complex(states) - self.centre)
+        return self._half_widths(as_complex(states[..., :2]) - self.centre)
 
     def covers(self, states: np.ndarray) -> np.ndarray:
         """Tell for each state (..., D) of a like body whether that would be centred on this object."""
