@@ -37,7 +37,8 @@ class TrackerNode:
         parameters = NodeParameters(node, Settings(), is_ours)
         settings, log = parameters.values, node.get_logger()
         self._log = log
-        self._pipeline = Pipeline(settings, report=lambda text: log.warning(text), inform=lambda text: log.info(text))
+        # rclpy allows each calling place one severity, and takes two lambdas on a line for one place.
+        self._pipeline = Pipeline(settings, report=log.warning, inform=log.info)
         self._pipeline.roster.begin([])
         self._outputs = Outputs(node, self._pipeline)
         self._lifecycle = Lifecycle(node, self._activate, self._deactivate)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from image_messages import as_rclpy
 from recordings import camera_info, true_mask, true_outline
 from rig import FIRST, frames, outline_of, still
 
@@ -120,3 +121,15 @@ def test_the_node_takes_image_rect_for_rectified_and_says_so(rig):
     rig.feed(camera, still(9, until=lambda: poses), states)
     rig.until(lambda: poses and "taken as rectified" in node.log)
     assert poses[-1].pose.position.z == pytest.approx(0.6, rel=0.03)
+
+
+def test_a_calibrated_node_outlives_a_warning(rig):
+    states, poses, node = rig.listen("state"), rig.listen("pose"), rig.start(SIZED)
+    camera = rig.publisher()
+    rig.publisher("camera_info", "sensor_msgs/msg/CameraInfo").publish(info())
+    rig.feed(camera, still(0, until=lambda: poses), states)
+    (broken,) = frames([1])
+    broken.encoding = "unheard_of"
+    camera.publish(as_rclpy(broken))
+    rig.until(lambda: "Skipped a bad frame" in node.log or node.popen.poll())
+    assert "taken as raw" in node.log and node.stop() == 0
