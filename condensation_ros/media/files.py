@@ -25,20 +25,28 @@ def in_numeric_order(paths: Iterable[Path]) -> list[Path]:
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None], overwrite: bool) -> None:
     """Refuse, before any work is done, an output that would destroy something. `None` entries are passed over."""
-    sources = [Path(path).resolve() for path in inputs if path is not None]
+    sources = [Path(os.path.realpath(path)) for path in inputs if path is not None]
     taken: set[Path] = set()
     for output in (Path(path) for path in outputs if path is not None):
         expanded(output)
-        place = output.resolve()
+        place = _destination(output)
         if any(_overlaps(place, source) for source in sources):
             raise ValueError(f"{output} is an input; choose another path")
         if place in taken:
             raise ValueError(f"{output} is named for two outputs")
-        if not place.parent.is_dir():
-            raise ValueError(f"cannot write {output}: there is no folder {output.parent}")
         if place.exists() and not overwrite and not place.is_char_device():
             raise ValueError(f"{output} exists; give --overwrite to replace it")
         taken.add(place)
+
+
+def _destination(path: FilePath) -> Path:
+    """Return the file that writing to a path would make or replace."""
+    place = Path(os.path.realpath(path))  # Before Python 3.13, Path.resolve raises a RuntimeError at a loop of links.
+    if not place.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
+    if place.is_symlink():
+        raise ValueError(f"cannot write {path}: it is a link that leads back to itself")
+    return place
 
 
 def _overlaps(output: Path, source: Path) -> bool:
@@ -48,11 +56,7 @@ def _overlaps(output: Path, source: Path) -> bool:
 
 def write_atomically(path: FilePath, content: bytes) -> None:
     """Leave either the old file or the whole new one, whenever the power fails."""
-    place = Path(path).resolve()
-    if not place.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {Path(path).parent}")
-    if place.is_symlink():
-        raise ValueError(f"cannot write {path}: it is a link that leads back to itself")
+    place = _destination(path)
     draft = place.with_name(f".{place.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:

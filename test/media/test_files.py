@@ -33,3 +33,12 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     with pytest.raises(TypeError):
         write_atomically(tmp_path / "out", "not bytes")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_link_that_leads_back_to_itself_is_refused_and_left_alone(tmp_path):
+    (loop := tmp_path / "loop").symlink_to(loop)
+    with pytest.raises(ValueError, match="leads back to itself"):
+        check_outputs([loop], [], overwrite=True)
+    with pytest.raises(ValueError, match="leads back to itself"):
+        write_atomically(loop, b"new")
+    assert loop.is_symlink()
