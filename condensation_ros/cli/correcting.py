@@ -39,7 +39,7 @@ class Corrector:
 
     def __init__(self, pipeline: Pipeline, keyframes: Sequence[Keyframe], base: TargetSettings) -> None:
         self._pipeline = pipeline
-        self._base = dataclasses.replace(base, outline=(), box=(), point=(), mask="", file="")
+        self._base = base.anonymous()
         self.unused = dict(enumerate(keyframes))  # by their order
         self._single: dict[int, list[int]] = defaultdict(list)  # the orders of those in each frame
         self._ranges: list[int] = []

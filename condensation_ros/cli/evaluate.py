@@ -18,13 +18,11 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-
-import cv2
 
 from ..core import Status
 from ..media.comparison import Moment, draw_comparison
 from ..media.files import check_outputs, write_atomically
+from ..media.images import check_png_name, encode_png
 from ..media.scoring import FAULTS, FIGURES, Figures, StoredTruth, Truth, read_box_truths, read_mask_truths
 from ..media.track_file import Record, read_track
 from ..media.verdict import Failure, Verdict
@@ -58,8 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_outputs([args.render], [args.track, args.reference, args.boxes, args.video], args.overwrite)
-    if args.render and Path(args.render).suffix.lower() != ".png":
-        raise ValueError(f"--render writes a PNG, so its name must end in .png, not {args.render}")
+    check_png_name("--render", args.render)
     verdict = _judge(args)
     results, failures = verdict.figures(), verdict.failures()
     report = {"passed": not failures, "failures": list(map(str, failures)), "targets": results}
@@ -67,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     for failure in failures:
         print(f"FAILED: {failure}", file=sys.stderr)
     if args.render and (moments := _moments(args, failures)):
-        write_atomically(args.render, cv2.imencode(".png", draw_comparison(moments))[1].tobytes())
+        write_atomically(args.render, encode_png(draw_comparison(moments)))
         print(f"Drew those frames in {args.render}.", file=sys.stderr)
     return 1 if failures else 0
 

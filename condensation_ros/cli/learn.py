@@ -23,7 +23,7 @@ from ..core import ShapeModel, Status, Target, Tracker, outline_from_mask
 from ..core.shape.geometry import checked_outline
 from ..core.teaching.learning import MAX_MODES, MAX_OUTLINES, VARIANCE, Learned, Recording, learn
 from ..media.files import check_outputs, in_numeric_order, write_atomically
-from ..media.images import list_images
+from ..media.images import check_png_name, encode_png, list_images
 from ..media.masks import read_mask
 from ..media.numbers import read_rows
 from ..media.target_file import load_target, save_target
@@ -61,8 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_outputs([args.out, args.plot], [*args.sources, args.target, args.video], args.overwrite)
-    if args.plot and Path(args.plot).suffix.lower() != ".png":
-        raise ValueError(f"--plot writes a PNG, so its name must end in .png, not {args.plot}")
+    check_png_name("--plot", args.plot)
     if not 0 < args.rate < np.inf:
         raise ValueError(f"--rate must be a positive number of frames a second, not {args.rate}")
     base = load_target(args.target) if args.target else None
@@ -77,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     shape, motion = learned.target.shape, learned.target.motion
     save_target(args.out, dataclasses.replace(base or learned.target, shape=shape, motion=motion))
     if args.plot and shape:
-        write_atomically(args.plot, cv2.imencode(".png", draw_modes(shape, learned.shares, closed))[1].tobytes())
+        write_atomically(args.plot, encode_png(draw_modes(shape, learned.shares, closed)))
     print(_report(learned, sum(len(each.recording.outlines) for each in sources)))
     print(f"Wrote {args.out}")
     if not (base and base.views):

@@ -96,11 +96,9 @@ def given_targets(args: argparse.Namespace, base: TargetSettings) -> list[Target
     places = [{kind: _READERS[kind](text)} for kind, text in args.places]
     if empty := [kind for place in places for kind in place if not place[kind]]:
         raise ValueError(f"--{empty[0]} is empty")
-    nowhere: dict[str, Any] = {"outline": (), "box": (), "point": (), "mask": ""}
-    named: list[dict[str, Any]] = [
-        nowhere | (place or {}) | {"file": file or ""} for place, file in itertools.zip_longest(places, args.target)
-    ]
-    return [dataclasses.replace(base, **changes, **each) for each in named or [{}]]
+    base = dataclasses.replace(base, **changes)
+    named = itertools.zip_longest(places, args.target)
+    return [dataclasses.replace(base.anonymous(), **(place or {}), file=file or "") for place, file in named] or [base]
 
 
 def segmenter_for(args: argparse.Namespace) -> Segmenter | None:

@@ -144,8 +144,8 @@ class Outputs(contextlib.ExitStack):
             key = estimate.target_id
             self._doubts.add(frame, key, take.doubts.get(key, 0.0), key in take.given)
 
-    def summarise(self) -> int:
-        """Say what happened, and return the exit status."""
+    def summarise(self, damage: str = "") -> int:
+        """Say what happened, and return the exit status. `damage` says what the footage lacked."""
         skipped = f"; skipped {self._pipeline.bad} that could not be read" if self._pipeline.bad else ""
         say(f"Tracked {self._frames} frames in {monotonic() - self._began:.1f} s{skipped}.")
         for target, counts in self._statuses.items():
@@ -155,12 +155,14 @@ class Outputs(contextlib.ExitStack):
                 say(f"Warning: target {target} has {known} but no pose in any frame, as {reason}.")
         if self._args.smooth or self._args.keyframes:
             self._advise()
+        if damage:
+            say(f"FAILED: {damage}. The outputs hold what could be read.")
         if self._signal:
             say("Interrupted: the outputs hold the frames up to here.")
             return 128 + self._signal
         if not self._frames:
             say("FAILED: there was no frame to track, so nothing was written.")
-        return 0 if self._frames else 1
+        return 0 if self._frames and not damage else 1
 
     def _advise(self) -> None:
         if unused := sorted({each.frame for each in self._corrector.unused.values()}):

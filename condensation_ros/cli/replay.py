@@ -19,7 +19,7 @@ from ..ros.calibration import Lens
 from ..ros.pipeline import Pipeline
 from .correcting import Corrector
 from .options import add_tracking_options, input_files, read_options, segmenter_for
-from .outputs import Outputs, add_output_options, calibration_of, check_files, pipeline_for, say
+from .outputs import Outputs, add_output_options, calibration_of, check_files, pipeline_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     from ..ros.bags.reader import Bag, DamagedBag
 
     settings, targets = read_options(args)
-    damage = None
+    damage = ""
     with Bag(args.bag, args.topic, args.depth) as bag:
         inputs = [args.bag, *bag.files, *input_files(args, targets)]
         keyframes = check_files(args, inputs)
@@ -52,11 +52,8 @@ def run(args: argparse.Namespace) -> int:
                     if result := pipeline.process(message):
                         outputs.write(frame, result, time, message.header)
             except DamagedBag as error:
-                damage = error
-    status = outputs.summarise()
-    if damage:
-        say(f"FAILED: {damage}. The outputs hold what could be read.")
-    return status or int(bool(damage))
+                damage = str(error)
+    return outputs.summarise(damage)
 
 
 def _images(messages: Iterable[tuple[Any, int]], topic: str, pipeline: Pipeline) -> Iterator[tuple[Any, int]]:

@@ -48,9 +48,6 @@ def run(args: argparse.Namespace) -> int:
         for frame, shot in enumerate(outputs.watch(shots, total or None)):
             if shot.stamp >= args.start and (result := pipeline.play(shot, depths.reader(frame) if depths else None)):
                 outputs.write(frame, result, round(shot.stamp * SECOND))
-    status = outputs.summarise()
-    if video.damage:
-        say(f"FAILED: {video.damage}. The outputs hold what could be read.")
-    elif video.doubt:
+    if video.doubt:
         say(f"Warning: {video.doubt}.")
-    return status or int(bool(video.damage))
+    return outputs.summarise(video.damage)

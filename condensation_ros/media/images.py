@@ -13,7 +13,7 @@ from .files import FilePath, in_numeric_order
 
 MAX_PIXELS = 64_000_000
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-_PNG = b"\x89PNG"
+PNG_SIGNATURE = b"\x89PNG"
 _JPEG = b"\xff\xd8"
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
@@ -40,10 +40,19 @@ def decode_image(data: bytes | memoryview, flags: int = cv2.IMREAD_UNCHANGED) ->
         pixels = None
     # Older OpenCV fills in what a cut JPEG lacks. A whole one has its end marker after its last scan.
     if pixels is None or (data[:2] == _JPEG and b"\xff\xd9" not in bytes(data).rpartition(b"\xff\xda")[2]):
-        kind = "a broken JPEG" if data[:2] == _JPEG else "a broken PNG" if data[:4] == _PNG else "not a JPEG or a PNG"
-        raise ValueError(f"the image is {kind}")
+        kind = "JPEG" if data[:2] == _JPEG else "PNG" if data[:4] == PNG_SIGNATURE else ""
+        raise ValueError(f"the image is a broken {kind}" if kind else "the image is not a JPEG or a PNG")
     check_size(pixels.shape[1], pixels.shape[0])
     return pixels
+
+
+def encode_png(image: np.ndarray) -> bytes:
+    return cv2.imencode(".png", image)[1].tobytes()
+
+
+def check_png_name(option: str, path: FilePath | None) -> None:
+    if path and Path(path).suffix.lower() != ".png":
+        raise ValueError(f"{option} writes a PNG, so its name must end in .png, not {path}")
 
 
 def read_image(path: FilePath, flags: int = cv2.IMREAD_COLOR) -> np.ndarray:
@@ -66,7 +75,7 @@ def list_images(folder: FilePath) -> list[Path]:
 
 
 def _declared_size(data: bytes | memoryview) -> tuple[int, ...] | None:
-    if data[:4] == _PNG and len(data) >= 24:
+    if data[:4] == PNG_SIGNATURE and len(data) >= 24:
         return struct.unpack_from(">II", data, 16)
     at = 2
     while data[:2] == _JPEG and at + 9 <= len(data) and data[at] == 0xFF:

@@ -7,11 +7,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
-
 from ..core import Estimate
 from ..core.mask import label_image
 from .files import FilePath
+from .images import encode_png
 
 
 def target_folders(folder: FilePath) -> dict[int, Path]:
@@ -40,4 +39,4 @@ class MaskWriter:
     def write(self, frame: int, estimates: Sequence[Estimate], size: tuple[int, int]) -> None:
         for key, folder in self._folders.items():
             own = [dataclasses.replace(each, region=None) for each in estimates if each.target_id == key]
-            (folder / f"{frame:05d}.png").write_bytes(cv2.imencode(".png", 255 * label_image(own, size))[1].tobytes())
+            (folder / f"{frame:05d}.png").write_bytes(encode_png(255 * label_image(own, size)))

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..core import MotionModel, ShapeModel, Target, View
 from .files import FilePath, write_atomically
-from .images import MAX_PIXELS, decode_image
+from .images import MAX_PIXELS, decode_image, encode_png
 
 FORMAT = "condensation_ros target"
 VERSION = 1
@@ -136,4 +136,4 @@ def _array(value: Any, name: str, *shape: int | None) -> np.ndarray:
 
 
 def _to_png(image: np.ndarray) -> str:
-    return base64.b64encode(cv2.imencode(".png", image)[1].tobytes()).decode()
+    return base64.b64encode(encode_png(image)).decode()

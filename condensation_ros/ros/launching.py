@@ -20,7 +20,7 @@ from ..media.numbers import parse_numbers
 from ..media.scenes import NAMES, make_scene
 from ..media.scenes.teaching import SEARCHED, taught_target
 from ..media.target_file import save_target
-from .settings import NODE_NAME, TRUTHS, Settings, features_for, read_parameters
+from .settings import NODE_NAME, PLACES, TRUTHS, Settings, features_for, read_parameters
 from .targets import requests
 from .topics import base_topic, is_rectified
 
@@ -39,7 +39,7 @@ ARGUMENTS = {
     "use_sim_time": ("false", "Passed on to the nodes. They work from image stamps, and need no /clock."),
 }
 DEMO = "leaf"
-_PLACES = ("target.outline", "target.box", "target.point", "target.mask", "target.file")
+_REPLACED = {f"target.{name}" for name in (*PLACES, "file")}  # in the parameter file, by the argument `target`
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def plan(arguments: Mapping[str, str], pushed: str = "") -> Plan:
         )
     if given["target"] or "scene" in camera:
         place = _target(given["target"]) if given["target"] else _demo_target(camera["scene"], folder)
-        tracker = {name: value for name, value in tracker.items() if name not in _PLACES} | place
+        tracker = {name: value for name, value in tracker.items() if name not in _REPLACED} | place
     if given["autostart"]:
         tracker["autostart"] = _truth(given, "autostart")
     if given["features"]:

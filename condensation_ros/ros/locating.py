@@ -18,7 +18,7 @@ from .result import Result
 from .roster import Roster
 from .settings import InputSettings
 
-NO_SIZE = "its real size is unknown (give target.width), so only its bearing is published"
+NO_SIZE = "its real size is unknown (give target.width, or depth), so only its bearing is published"
 AGREEMENT = 0.08  # Share of the range by which depth and a true shape may differ. Sensors err by a few percent.
 REMEMBERED = 0.5  # Seconds for which that check holds for images without depth.
 

@@ -6,7 +6,7 @@ import contextlib
 import difflib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..core import Backbone, Config
@@ -20,6 +20,7 @@ NODE_NAME = "condensation_tracker"
 ROS_KEYS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 MISSPELT = 0.85  # difflib's ratio. One slip in a key scores higher; amcl's max_particles against ours scores 0.82.
 COMMON_WORDS = ("speed",)  # Other nodes' keys that would pass for a slip in one of ours.
+PLACES = ("outline", "box", "point", "mask")  # The parameters that say where a target is.
 TRUTHS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
 
@@ -44,8 +45,13 @@ class TargetSettings(Group):
 
     @property
     def places(self) -> list[str]:
-        """The names of the parameters that say where the target is."""
-        return [name for name in ("outline", "box", "point", "mask") if getattr(self, name)]
+        """Those of PLACES that are given."""
+        return [name for name in PLACES if getattr(self, name)]
+
+    def anonymous(self) -> TargetSettings:
+        """Return its label, size and so on, for another object: with no place and no file."""
+        blank = TargetSettings()
+        return replace(self, **{name: getattr(blank, name) for name in (*PLACES, "file")})
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...media.images import check_size, decode_image
+from ...media.images import PNG_SIGNATURE, check_size, decode_image
 
 TRANSPORT = "compressedDepth"
 _TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
 _HEADER = struct.Struct("<iff")  # A format's number, then A and B: metres = A / (stored - B).
-_PNG = b"\x89PNG"
 
 
 def decode_depth(message: Any) -> np.ndarray:
@@ -38,7 +37,7 @@ def _raw(message: Any) -> np.ndarray:
 def _compressed(message: Any) -> np.ndarray:
     encoding, _, codec = message.format.partition(";")
     data = memoryview(message.data)
-    if data[:4] == _PNG and "32F" not in encoding:  # The plain compressed transport keeps 16 bits too.
+    if data[:4] == PNG_SIGNATURE and "32F" not in encoding:  # The plain compressed transport keeps 16 bits too.
         return decode_image(data)
     if (codec and TRANSPORT not in codec) or len(data) <= _HEADER.size:
         raise ValueError(f"it is not {TRANSPORT} (its format says {message.format!r})")
