@@ -47,12 +47,13 @@ PAGES = {
         "outlining {footage}/deforming {footage}/rigid --segmenter",
     ],
     "depth.md": [
-        "depth",
+        "depth twins",
+        "depth --seeds 5",
         "depth --blind --seeds 5",
         "visp {visp}",
-        "docking --seeds 4",
+        "docking --seeds 2",
         "docking --seeds 2 --width",
-        "docking --seeds 4 --cover disc",
+        "docking --seeds 2 --cover disc",
         "docking --seeds 2 --cover board",
     ],
     "paper.md": [

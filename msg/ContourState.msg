@@ -3,7 +3,7 @@
 
 uint8 LOST=0           # searching the whole image; the placement and outline below are not to be used
 uint8 TRACKING=1       # seen in this image
-uint8 COASTING=2       # unseen; the placement and outline are predicted
+uint8 COASTING=2       # unseen and predicted, or seen but in doubt
 
 std_msgs/Header header # the image's
 int32 target_id        # from 0; kept through loss and recovery

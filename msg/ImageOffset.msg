@@ -2,7 +2,7 @@
 
 uint8 LOST=0           # the numbers below are all 0, and not to be used
 uint8 TRACKING=1       # seen in this image
-uint8 COASTING=2       # unseen; the numbers are predicted
+uint8 COASTING=2       # unseen and predicted, or seen but in doubt
 
 std_msgs/Header header # the image's
 int32 target_id
