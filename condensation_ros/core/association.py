@@ -136,21 +136,23 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     """Move mass by an image's evidence. The first was, and then is, the leader."""
     if not candidates:
         return []
-    touching = np.zeros((len(candidates),) * 2)
-    for (row, one), (column, other) in itertools.combinations(enumerate(candidates), 2):
-        if one.place.apart(other.place) < TOUCHING:
-            touching[row, column] = touching[column, row] = min(one.plain, other.plain, KNOWN) / KNOWN
-    masses, likeness, clarity = np.array([(each.mass, each.likeness, each.hypothesis.clarity) for each in candidates]).T
-    masses *= [_unleapt(each.hypothesis.leap) for each in candidates]
-    masses *= np.exp([-interval / GONE * (not each.hypothesis.present) for each in candidates])
+    touching = {
+        (row, column): min(one.plain, other.plain, KNOWN) / KNOWN
+        for (row, one), (column, other) in itertools.combinations(enumerate(candidates), 2)
+        if one.place.apart(other.place) < TOUCHING
+    }
+    masses = [
+        each.mass * _unleapt(each.hypothesis.leap) * math.exp(-interval / GONE * (not each.hypothesis.present))
+        for each in candidates
+    ]
     peered = sum(each.peer and each.likeness > 1 for each in candidates) > 1
-    likeness = np.where([each.peer and peered for each in candidates], np.minimum(likeness, ENOUGH), likeness)
-    masses = modes.carried(masses, likeness, clarity, touching, interval)
-    shares = modes.posterior(masses, likeness).tolist()
-    says = [SAY + (1 - SAY) * each.hypothesis.appearance.contour.trust if each.claimed else 1 for each in candidates]
-    chances = modes.posterior(masses, likeness * says).tolist()
+    likeness = [min(each.likeness, ENOUGH) if each.peer and peered else each.likeness for each in candidates]
+    masses = modes.carried(masses, likeness, [each.hypothesis.clarity for each in candidates], touching, interval)
+    shares = modes.posterior(masses, likeness)
+    says = (SAY + (1 - SAY) * each.hypothesis.appearance.contour.trust if each.claimed else 1 for each in candidates)
+    chances = modes.posterior(masses, [say * each for say, each in zip(says, likeness)])
     peers = sum(chance for each, chance in zip(candidates, chances) if each.peer)
-    for each, mass, share, chance in zip(candidates, masses.tolist(), shares, chances):
+    for each, mass, share, chance in zip(candidates, masses, shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
         # One image of a new object is too little to go by.

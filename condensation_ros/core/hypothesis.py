@@ -16,6 +16,7 @@ from .frame import Frame
 from .measure.appearance import Appearance
 from .measure.observation import Observation
 from .measure.window import Window
+from .shape.geometry import as_complex
 from .shape.place import TOUCHING, Place
 
 STAYING = 2.5  # Log odds that an object that showed in the last image shows in this one.
@@ -157,8 +158,7 @@ class Hypothesis:
             posterior.weights * shown,
         )
         peaks = np.array([states[weights.argmax()], *(each.mean for each in seen.proposals)])
-        away = states[:, :2] - peaks[:, None, :2]
-        near = np.einsum("pnk,pnk->pn", away, away) < (MODE_WIDTH * self._before.radius) ** 2
+        near = np.abs(as_complex(states[:, :2]) - as_complex(peaks[:, None, :2])) < MODE_WIDTH * self._before.radius
         weights = weights * near[(near @ weights).argmax()]
         self.seen, self.visible, self.error, outline = seen, min(float(weights.sum()), 1.0), 0.0, None
         if self.shows:
@@ -172,7 +172,7 @@ class Hypothesis:
             value[2:size] = (posterior.weights @ states)[2:]
         value, values = (shape.bounded(each, self._context.frame.size) for each in (value, posterior.values))
         self.place = Place(shape, value[:size], outline, self.shows and self.appearance.contour in seen.measurements)
-        self.particles, self.velocity = replace(posterior, values=values), value[size:]
+        self.particles, self.velocity = posterior.moved(values), value[size:]
 
     @property
     def shows(self) -> bool:

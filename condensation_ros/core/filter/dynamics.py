@@ -51,8 +51,9 @@ class MixedStep:
 
     def switched(self, classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return each particle's next class. Draws are stratified, so that a rare class always has its share."""
-        draws = (rng.permutation(len(classes)) + rng.random()) / len(classes)
-        return (draws > self.switches.cumsum(axis=1).T[:-1].take(classes, axis=1, mode="clip")).sum(axis=0)
+        draws, count = (rng.permutation(len(classes)) + rng.random()) / len(classes), len(self.switches)
+        # Each row's chances sum to 1, so those of row k lie between k and k + 1 in the running sum of all.
+        return self.switches.cumsum()[:-1].searchsorted(np.minimum(classes, count - 1) + draws) % count
 
     def drift(self, values: np.ndarray, classes: np.ndarray) -> np.ndarray:
         return by_class(self.transitions, values, classes) + self.offsets.take(classes, axis=0)
@@ -61,7 +62,7 @@ class MixedStep:
 def by_class(matrices: np.ndarray, vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Multiply each of the vectors (N, K) by the one of the matrices (C, K, K) that its class names."""
     count, size = vectors.shape
-    products = (vectors @ matrices.reshape(-1, size).T).reshape(-1, size)
+    products = vectors.dot(matrices.reshape(-1, size).T).reshape(-1, size)
     return products.take(np.arange(0, count * len(matrices), len(matrices)) + classes, axis=0)
 
 

@@ -11,8 +11,7 @@ counts once in the posterior, and passes only slowly into the masses that are ca
 from __future__ import annotations
 
 import math
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 DRIFT, SWITCH = 0.01, 0.8  # A second: the rate at which a mode slips off its object, and more if that is unclear.
 SWAP = 6.0  # A second: the rate at which two modes exchange objects while one hides the other.
@@ -23,27 +22,36 @@ SUREST = 6.0  # No look is surer than these log odds.
 CALIBRATION, SLIGHTEST = (0.7, 2.4, -1.25), 0.01
 
 
+Floats = Sequence[float]  # One for each mode. There are too few for arrays to pay.
+
+
 def carried(
-    masses: np.ndarray, likeness: np.ndarray, clarity: np.ndarray, touching: np.ndarray, interval: float
-) -> np.ndarray:
-    """Return the prior masses (K,) of modes `interval` seconds later. What they leave of 1 is "none of these".
+    masses: Floats, likeness: Floats, clarity: Floats, touching: Mapping[tuple[int, int], float], interval: float
+) -> list[float]:
+    """Return the prior masses of modes `interval` seconds later. What they leave of 1 is "none of these".
 
-    `likeness` (K,) is each one's log-likelihood ratio for being the target, `clarity` (K,) how plainly it shows, and
-    `touching` (K, K) how far two of them could be mixed up; both from 0 to 1.
+    `likeness` is each one's log-likelihood ratio for being the target, `clarity` how plainly it shows, and `touching`
+    how far pairs of them could be mixed up; both from 0 to 1.
     """
-    if touching.any():
-        swaps = touching * -np.expm1(-SWAP * interval * (1 - np.minimum(clarity, clarity[:, None]))) / 2
-        swaps /= max(swaps.sum(axis=1).max(), 1)
-        masses = masses + swaps @ masses - swaps.sum(axis=1) * masses
-    masses = masses * np.exp(-interval * (DRIFT + SWITCH * (1 - clarity)))
-    masses = masses + (1 - masses.sum()) * -np.expm1(-ENTRY * interval) / max(len(masses), 1)
-    return posterior(masses, likeness * min(interval / INDEPENDENT, 1))
+    kept = list(masses)
+    swaps = {
+        pair: -math.expm1(-SWAP * interval * (1 - min(clarity[at] for at in pair))) * far / 2
+        for pair, far in touching.items()
+    }
+    most = max([1, *(sum(rate for pair, rate in swaps.items() if at in pair) for at in range(len(kept)))])
+    for (one, other), rate in swaps.items():
+        moved = rate / most * (masses[other] - masses[one])
+        kept[one], kept[other] = kept[one] + moved, kept[other] - moved
+    kept = [mass * math.exp(-interval * (DRIFT + SWITCH * (1 - clear))) for mass, clear in zip(kept, clarity)]
+    entry = (1 - sum(kept)) * -math.expm1(-ENTRY * interval) / max(len(kept), 1)
+    return posterior([mass + entry for mass in kept], [each * min(interval / INDEPENDENT, 1) for each in likeness])
 
 
-def posterior(masses: np.ndarray, likeness: np.ndarray) -> np.ndarray:
-    """Return prior masses (K,) after a log-likelihood ratio (K,) for each against "none of these"."""
-    weighed = masses * np.exp(likeness)
-    return weighed / (weighed.sum() + max(1 - masses.sum(), 1e-6))
+def posterior(masses: Floats, likeness: Floats) -> list[float]:
+    """Return prior masses after a log-likelihood ratio for each against "none of these"."""
+    weighed = [mass * math.exp(each) for mass, each in zip(masses, likeness)]
+    total = sum(weighed) + max(1 - sum(masses), 1e-6)
+    return [each / total for each in weighed]
 
 
 def calibrated(chance: float, clarity: float) -> float:

@@ -10,6 +10,7 @@ proposals were. So proposals change where particles are spent, and not the densi
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,6 +40,12 @@ class Particles:
         weights = np.exp(self.log_weights - self.log_weights.max())
         return weights / weights.sum()
 
+    def moved(self, values: np.ndarray) -> Particles:
+        """Return particles with other values and these weights, which are not worked out again."""
+        moved = Particles(values, self.log_weights, self.classes)
+        moved.__dict__["weights"] = self.weights
+        return moved
+
     @classmethod
     def at(cls, value: np.ndarray) -> Particles:
         """Return certainty of one value (2D,). Selection makes as many of it as are needed."""
@@ -64,7 +71,7 @@ class Proposal:
     def log_density(self, states: np.ndarray) -> np.ndarray:
         """Return (N,) for states (N, D); 0 at the mean."""
         away = states - self.mean
-        return -0.5 * np.einsum("nd,nd->n", away @ self.precision, away)
+        return -0.5 * np.einsum("nd,nd->n", away.dot(self.precision), away)
 
 
 def select(particles: Particles, count: int, rng: np.random.Generator) -> Particles:
@@ -84,8 +91,8 @@ def diffuse(prediction: Prediction, proposals: Sequence[Proposal], rng: np.rando
     drifted, classes, noises = prediction.drifted, prediction.classes, prediction.noises
     count, size = len(drifted), drifted.shape[1] // 2
     # In opposed pairs, so that the cloud's mean has far less sampling error than its spread.
-    noise = rng.standard_normal(((count + 1) // 2, 1, 2 * size)) * [[1], [-1]]
-    noise, sources = noise.reshape(-1, 2 * size)[:count], np.arange(count)
+    noise = rng.standard_normal(((count + 1) // 2, 2 * size))
+    noise, sources = np.concatenate([noise, -noise], axis=1).reshape(-1, 2 * size)[:count], np.arange(count)
     each = int(PROPOSED_SHARE * count / len(proposals)) if proposals else 0
     each -= each % 2 * (each > 1)
     proposals, log_masses = proposals if each else (), []
@@ -95,15 +102,15 @@ def diffuse(prediction: Prediction, proposals: Sequence[Proposal], rng: np.rando
         log_masses.append(log_mass)
     free = count - each * len(proposals)
     if proposals:
-        sources[-free:] = rng.integers(count, size=free)
+        sources[-free:] = rng.random(free) * count
     classes = classes.take(sources)
     values = drifted.take(sources, axis=0) + by_class(noises, noise, classes)
-    log_mixture = np.full(count, np.log(free / count))
+    log_mixture: np.ndarray | float = math.log(free / count)
     for proposal, log_mass in zip(proposals, log_masses):
         log_mixture = np.logaddexp(
-            log_mixture, proposal.log_density(values[:, :size]) + np.log(each / count) - log_mass
+            log_mixture, proposal.log_density(values[:, :size]) + (math.log(each / count) - log_mass)
         )
-    return Particles(values, -log_mixture, classes)
+    return Particles(values, np.zeros(count) - log_mixture, classes)
 
 
 def measure(predicted: Particles, log_likelihoods: np.ndarray, survival: float = 0.0) -> Particles:
@@ -141,4 +148,4 @@ def _steered(
     total = masses.sum()
     sources = resampled(masses / total, len(noise), rng)
     noise = by_class(narrowings.transpose(0, 2, 1), aims.take(sources, axis=0) + noise, classes.take(sources))
-    return sources, noise, float(most + np.log(total / len(masses)))
+    return sources, noise, float(most) + math.log(total / len(masses))

@@ -29,19 +29,20 @@ from .window import CELLS, Window
 
 # Shares of the contour's usual evidence.
 FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough alone; may be off on one side.
-CALM = 0.07  # Radii from the prediction within which the contour is enough alone.
+CALM = 0.11  # Radii from the prediction within which the contour is enough alone.
 ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
 TRACED = (32.0, 27.0)  # Pixels of radius that start tracing, and keep it. Smaller limbs would be lost.
 RETRY = 10  # Frames between two tries of a contour that is not trusted.
 RESPITE = 6  # The most lessons between two realignments.
-CLEAR, WIDE = 5.0, 64  # With no peak of this log-likelihood, a window of so many cells is tried.
+CLEAR, WIDE = 5.0, 48  # With no peak of this log-likelihood, a window of so many cells is tried.
 UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another pose is tried; it must win by so much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
-LESSON, UPKEEP = 0.13, 0.45  # Seconds between two lessons for the contour; for the models that it leaves idle,
+LESSON, UPKEEP = 0.19, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
+SIGHTING = 0.3  # Seconds between two sightings, at the least.
 BUSY_LESSON = 0.09  # and for those that are at work.
-FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
+FRAME, FASTEST = 1 / 30, 4.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
 
 
 class Appearance:
@@ -190,7 +191,7 @@ class Appearance:
                 if model not in seen.measurements:
                     model.locate(window, ())
                 model.adapt(window, place, pace)
-            if sure and since["sighting"] >= UPKEEP / 1.5 and self.level > (WHOLE if place.exact else STEADY):
+            if sure and since["sighting"] >= SIGHTING and self.level > (WHOLE if place.exact else STEADY):
                 self.sighting, since["sighting"] = self._sighted(window, place.state), 0.0
 
     @property
