@@ -25,6 +25,7 @@ LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plai
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 SAY = 0.4  # What its look counts for in the confidence, once it has been claimed and has a history to go by.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
+DETAILED = 2.0  # What an unlike look counts for if it is traced: so large a body has seldom just been blurred.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
@@ -71,6 +72,13 @@ class Candidate:
     def own(self) -> bool:
         """Whether it has probably been the target for a while, whatever it looks like now."""
         return self.mass > OWN and self.claimed
+
+    @property
+    def say(self) -> float:
+        """What its likeness counts for in its confidence."""
+        if self.place.traced is not None and self.likeness < 0:
+            return DETAILED
+        return SAY + (1 - SAY) * self.hypothesis.appearance.contour.trust if self.claimed else 1
 
     def recognise(self, identity: Identity, interval: float) -> None:
         """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
@@ -149,8 +157,7 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     likeness = [min(each.likeness, ENOUGH) if each.peer and peered else each.likeness for each in candidates]
     masses = modes.carried(masses, likeness, [each.hypothesis.clarity for each in candidates], touching, interval)
     shares = modes.posterior(masses, likeness)
-    says = (SAY + (1 - SAY) * each.hypothesis.appearance.contour.trust if each.claimed else 1 for each in candidates)
-    chances = modes.posterior(masses, [say * each for say, each in zip(says, likeness)])
+    chances = modes.posterior(masses, [each.say * odds for each, odds in zip(candidates, likeness)])
     peers = sum(chance for each, chance in zip(candidates, chances) if each.peer)
     for each, mass, share, chance in zip(candidates, masses, shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
