@@ -37,7 +37,7 @@ USUAL = (0.85, 0.2)  # The usual evidence at first, as a share of that in the ve
 FADING = 0.8  # It never sinks below this share of its best, or a slow slide would pass.
 WHOLLY_IN_VIEW = 0.8  # With less of the outline in view, a poor fit is no sign that the body bends.
 LEAST_IN_VIEW = 0.4  # With less of the outline in view, its evidence counts for less.
-ERROR = (0.003, 0.2)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
+ERROR = (0.003, 0.1)  # Radii by which the outline's centre errs: at the usual evidence, and further at none.
 STIFF = 0.1  # Of its usual freedom of form, which an outline keeps while another object's edges are near.
 VEILED = np.array([[-MARGIN], [0]])  # Samples along a normal at which an occluder spoils it.
 HELD = 0.004  # Log size and shear by which a partly hidden body may differ from the whole one.
@@ -152,7 +152,7 @@ class Contour:
         self._note(reading, fit.offsets)
         peak, self.shape = Proposal(fit.state, INDEPENDENT * fit.precision), fit.shape
         height = WEIGHT * self.breadth * self._usual.value * (self.fitted - HIDDEN)
-        error = ERROR[0] + ERROR[1] * max(1 - self.fitted, 0) ** 2
+        error = ERROR[0] + ERROR[1] * max(1 - self.fitted, 0)
         return Measurement(lambda states: height + peak.log_density(states), [peak], shape=fit.shape, error=error)
 
     def released(self, fit: Measurement) -> Measurement:
