@@ -45,3 +45,4 @@ class Estimate:
     surface: Surface | None = None  # its own depths, if this image's depth shows it
     region: tuple[np.ndarray, np.ndarray] | None = None  # of a bending body: belonging (H, W), and (3, 3) to the image
     edges: np.ndarray | None = None  # (n, 3) of a flat target: x, y and weight of the image's edges along its outline
+    patterned: bool = False  # A flat target's own pattern has placed its outline, where edges may not show.

@@ -92,6 +92,7 @@ def _seen(hypothesis: Hypothesis, outline: np.ndarray) -> dict[str, Any]:
         "surface": appearance.depth.surface if frame and appearance.depth.saw(frame) else None,
         "region": appearance.region.pixels if appearance.region and hypothesis.place.traced is not None else None,
         "edges": edges_along(frame.picture, outline, space.closed) if frame and space.flat else None,
+        "patterned": hypothesis.place.exact and appearance.contour.patterned > 0,
     }
 
 

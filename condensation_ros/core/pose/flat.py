@@ -121,7 +121,11 @@ class PoseSolver:
             fits = fit_both(self._curve, self._anchors[visible], seen, camera.focal)
         if estimate.edges is not None:
             starts = [each for each in fits if fits[0].error < tolerance and each.error < fits[0].error + RIVAL]
-            fits = self._lock.fits(starts, estimate.edges, camera, estimate.stamp)
+            try:
+                fits = self._lock.fits(starts, estimate.edges, camera, estimate.stamp)
+            except ValueError:
+                if not (estimate.patterned and starts):
+                    raise
         elif not (fits and fits[0].error < tolerance):
             miss = f": it is {fits[0].error:.1f} px off" if fits else ""
             raise ValueError(f"the outline is no view of the target's true shape{miss}")

@@ -23,6 +23,7 @@ LOOSER, SCATTER_RATE = (2.0, 0.03), 0.02  # Times the usual scatter, and pixels 
 OUTLIERS = (3.0, 1.5, 0.5)  # Pixels at which an edge begins to be an outlier, round by round.
 FINEST = (4.0, 0.12)  # Times the usual scatter, and the least pixels, at which an edge begins to be an outlier.
 BESIDE = (8.0, 3.0)  # An edge runs beside the shape from this many times the scatter, up to this many pixels.
+NEARLY_ALL = 0.9  # Of the edges near the shape, which are never taken for outliers if they usually lie so.
 STRAINED = 0.15  # The most of those that a pose may have, for each edge that is on the shape.
 FIRMNESS = 0.0005  # Of the whole outline's hold on a homography, which a first pose's edges keep in every direction.
 MEMORY = 0.3  # Seconds for which a pose is a start for the next.
@@ -51,7 +52,7 @@ class Lock:
 
     def __init__(self, curve: np.ndarray) -> None:
         self._curve, self._moves = curve, _homography_moves(curve)
-        self._scatter = 0.0  # the usual one
+        self._scatter = self._roughness = 0.0  # the usual ones
         self._last: Fit | None = None
         self._stamp, self._velocity = -math.inf, np.zeros(3)  # seconds, and metres a second
         self._agreed = -math.inf  # the last stamp at which no other pose contested the one that is followed
@@ -87,7 +88,7 @@ class Lock:
         fits, given = [], (self._curve, seen.rays, seen.runs, seen.focal)
         for loose in filter(None, (onto_edges(each, *given, outliers) for each in starts)):
             for scatter in (self._scatter, loose.scatter):
-                finest = max(FINEST[0] * scatter, FINEST[1])
+                finest = max(FINEST[0] * scatter, FINEST[1], self._roughness or _roughness(loose))
                 tight = onto_edges(loose, *given, [finest]) if finest < OUTLIERS[-1] else loose
                 if tight and len(tight.support) >= SUPPORT * seen.count:
                     # A false side strains the loose fit, which the scatter is to show. The tight one would hide that.
@@ -113,7 +114,7 @@ class Lock:
         if self._scatter and fit.scatter > LOOSER[0] * self._scatter + LOOSER[1]:
             return f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px"
         near = fit.misses[fit.misses < BESIDE[1]]
-        off = max(BESIDE[0] * np.median(near), CUTOFF * FINEST[1])
+        off = max(BESIDE[0] * np.median(near), CUTOFF * max(FINEST[1], self._roughness or _roughness(fit)))
         if off < ON_CURVE and np.count_nonzero(near > off) > STRAINED * len(fit.support):  # Only crisp edges can tell.
             return "some edges run beside its true shape, as those of something that hides it would"
         return ""
@@ -131,6 +132,7 @@ class Lock:
         last, interval, self._last, self._stamp = self._last, stamp - self._stamp, fit, stamp
         if not self._slack(fit, count):
             self._scatter += SCATTER_RATE * (fit.scatter - self._scatter) if self._scatter else fit.scatter
+            self._roughness += (SCATTER_RATE if self._roughness else 1) * (_roughness(fit) - self._roughness)
         elif self._doubt(fit) > DOUBT:
             raise ValueError("what shows of its edges does not fix its pose, as when a whole side is hidden")
         self._velocity = (fit.position - last.position) / interval if last and 0 < interval < MEMORY else np.zeros(3)
@@ -147,6 +149,11 @@ class Lock:
         axes = fit.rotation[:, :2]
         tilt = np.trace(axes.T @ covariance[3:, 3:] @ axes)
         return math.sqrt(np.trace(covariance[:3, :3]) / (fit.position @ fit.position) + tilt**2)
+
+
+def _roughness(fit: Fit) -> float:
+    """Return the pixels within which nearly all edges near the shape lie. Video codecs shift whole runs of them."""
+    return float(np.quantile(np.append(fit.misses[fit.misses < ON_CURVE], fit.scatter), NEARLY_ALL))
 
 
 def _error(fit: Fit) -> float:

@@ -59,7 +59,7 @@ class Contour:
         self._cues = ContourCues(config.measure.cues, lines)
         self._note(self._cues.read(lines), np.zeros(config.measure.normals))
         self._usual, self._best = Usual(USUAL[0] * self.evidence, USUAL[1]), 0.0
-        space, self._patterned = window.shape.space, 0.0
+        space, self.patterned = window.shape.space, 0.0
         self._ends = Ends.of(window, self._crossing, config.measure.cues)
         patterned = space.closed and (space.flat or (self._ends and not self._ends.taught.any()))
         self._interior = Interior(window.frame, window.shape, window.state) if patterned else None
@@ -96,7 +96,7 @@ class Contour:
     @property
     def fitted(self) -> float:
         """The last fit's evidence, as a share of the usual; or how much of a flat target's pattern it explains."""
-        return max(self.evidence / self._usual.value, self._patterned**2) * min(self.in_view / LEAST_IN_VIEW, 1)
+        return max(self.evidence / self._usual.value, self.patterned**2) * min(self.in_view / LEAST_IN_VIEW, 1)
 
     @property
     def slides(self) -> bool:
@@ -136,7 +136,7 @@ class Contour:
         prior = state if free else window.prior.state
         if self._adrift is not None and math.dist(self._adrift[:2], prior[:2]) < self._radius:
             prior = self._adrift  # Nothing would check a velocity along its length, so it is taken to have none.
-        self._patterned = 0.0
+        self.patterned = 0.0
         if self.veil:
             hidden = self.veil.hides(window, lines.points + lines.normals * lines.spacing * VEILED).any(axis=0)
             lines.visible &= ~hidden
@@ -145,7 +145,7 @@ class Contour:
         reading = self._cues.read(lines)
         fit = refine(reading, window.shape, state, prior, spread, solved)
         if self._interior and solved:
-            self._patterned, fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
+            self.patterned, fit = self._interior.aligned(window.frame, fit, window.shape, state, lines.spacing)
         if self._ends:
             fit, ended = self._ends.placed(window.frame, fit)
             self._adrift = None if ended else fit.state
