@@ -36,7 +36,7 @@ TRACED = (32.0, 27.0)  # Pixels of radius that start tracing, and keep it. Small
 RETRY = 10  # Frames between two tries of a contour that is not trusted.
 RESPITE = 6  # The most lessons between two realignments.
 CLEAR, WIDE = 5.0, 48  # With no peak of this log-likelihood, a window of so many cells is tried.
-UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another pose is tried; it must win by so much.
+UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another angle is tried; it must win by so much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.19, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
@@ -220,7 +220,7 @@ class Appearance:
         return Sighting.of(window, place, self.region.colours if self.region else None)
 
     def _reposed(self, seen: Observation) -> Observation:
-        """Try the angle and size that the region suggests, if the template finds little at those predicted."""
+        """Try the angle that the region suggests, if the template finds little at the predicted one."""
         window, (state, height) = seen.window, seen.best
         if not (self.template and self.region) or self.template.level(window, state) > UNSURE:
             return seen

@@ -38,7 +38,7 @@ POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle 
 FLOWED = 4.0  # Independent measurements that the flow within it is worth, of its change in size.
 ERROR = 0.4  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED = 0.4, 0.08  # Log size within which a blob may be the body; the elongation that tells its angle.
-TURNED, RESIZED = 0.25, 0.15  # Radians and log size. A blob that differs by less suggests nothing new.
+TURNED = 0.25  # Radians. A blob at a nearer angle suggests nothing new.
 _CHANGES = np.digitize(np.arange(256), [4, 8, 13, 20, 30, 45, 70, UNKNOWN]).astype(np.uint8)
 
 
@@ -119,7 +119,7 @@ class Region:
         return 1 / (1 + np.exp(-self._odds(*_bins(frame, pixels, places))))
 
     def suggestion(self, window: Window) -> np.ndarray | None:
-        """Return the state that lays the body on the nearest like blob in the window last measured, if that is new."""
+        """Return the state that lays the body along the nearest like blob in the last window, if at another angle."""
         body, to_image = _Blob.of(as_xy(window.shape.outline(window.state))), inverted(window.to_pixels)
         found = cv2.findContours((self._belonging > 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         blobs = (_Blob.of(mapped(to_image, each[:, 0])) for each in sorted(found, key=cv2.contourArea)[-3:])
@@ -127,10 +127,8 @@ class Region:
         if not like:
             return None
         state, sureness = body.onto(min(like, key=lambda each: math.dist(each.centre, body.centre)), window.state)
-        turned = sureness > ELONGATED and abs(state[2] - window.state[2]) > TURNED
-        resized = abs(state[3] - window.state[3]) > RESIZED
-        state[2:4] = np.where([turned, resized], state[2:4], window.state[2:4])
-        return state if turned or resized else None
+        state[3] = window.state[3]  # A smaller blob may be what an occluder leaves.
+        return state if sureness > ELONGATED and abs(state[2] - window.state[2]) > TURNED else None
 
     def _odds(self, colours: np.ndarray, changes: np.ndarray, most: float = np.inf) -> np.ndarray:
         by_change = np.zeros(256, np.float32)  # An unknown background says nothing.
