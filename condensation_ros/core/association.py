@@ -11,6 +11,7 @@ import numpy as np
 
 from .filter import modes
 from .hypothesis import Hypothesis
+from .measure.appearance import WHOLE
 from .measure.contour.model import BROAD
 from .search.identity import Identity, Look
 from .shape.place import TOUCHING, Place
@@ -23,9 +24,11 @@ OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
 LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
-SAY = 0.4  # What its look counts for in the confidence, once it has been claimed and has a history to go by.
+SAY = 0.4  # What its look counts for in the confidence, while it has probably been the target all along.
+STRANGE = 0.75  # What its clarity counts for otherwise: any object can be in plain view.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 DETAILED = 2.0  # What an unlike look counts for if it is traced: so large a body has seldom just been blurred.
+RECOGNISED = 2.0  # Log odds over which an exact fit stands.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
@@ -33,7 +36,7 @@ RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth followin
 HIDDEN_SHARE = 0.3  # Of a hidden candidate's mass, that counts as "none of these" when something is found.
 FOUND_SHARE = 0.5  # Of "none of these", for what the search finds within reach.
 LEAPT = (0.5, 2.5)  # Of its mass, for a candidate that has leapt from its prediction; the leaps that halve that.
-NEAR = 7.0  # Radii from a likely candidate within which a distractor is followed.
+NEAR = (3.5, 7.0)  # Radii from a likely candidate within which a distractor is followed; and one that is akin.
 PATIENCE = (0.8, 3.0)  # Seconds for which a distractor may be hidden; and a likely candidate.
 
 
@@ -74,11 +77,16 @@ class Candidate:
         return self.mass > OWN and self.claimed
 
     @property
+    def fits(self) -> bool:
+        """Whether its contour lies on an object, be that the target or not."""
+        return self.place.exact and (self.likeness > RECOGNISED or self.hypothesis.appearance.level > WHOLE)
+
+    @property
     def say(self) -> float:
         """What its likeness counts for in its confidence."""
         if self.place.traced is not None and self.likeness < 0:
             return DETAILED
-        return SAY + (1 - SAY) * self.hypothesis.appearance.contour.trust if self.claimed else 1
+        return SAY + (1 - SAY) * self.hypothesis.appearance.contour.trust if self.own else 1
 
     def recognise(self, identity: Identity, interval: float) -> None:
         """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
@@ -162,8 +170,9 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     for each, mass, share, chance in zip(candidates, masses, shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
+        clarity = hypothesis.clarity * (1 if each.own else STRANGE)
         # One image of a new object is too little to go by.
-        each.confidence = modes.calibrated(chance, hypothesis.clarity) * hypothesis.visible * (each.sightings > 1)
+        each.confidence = modes.calibrated(chance, clarity) * hypothesis.visible * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 
@@ -186,13 +195,10 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
     def wanted(each: Candidate) -> bool:
         if each.likely or (each is candidates[0] and each.hypothesis.shows and each.age > KNOWN):
             return each.hypothesis.hidden < min(max(PATIENCE[1], coast), each.age)
-        near = any(math.dist(each.place.state[:2], place.state[:2]) < NEAR * place.radius for place in likely)
-        useful = (
-            near
-            and each.akin
-            and each.background > -RIVAL
-            and not any(place.coincides(each.place) for place in targets)
+        near = any(
+            math.dist(each.place.state[:2], place.state[:2]) < NEAR[each.akin] * place.radius for place in likely
         )
+        useful = near and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
         return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
 
     return list(filter(wanted, candidates))

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import association
-from .association import Candidate
+from .association import RECOGNISED, Candidate
 from .config import Config
 from .estimate import Estimate
 from .filter.motion import Motion
@@ -30,7 +30,7 @@ CONTINUOUS = (0.25, 0.1)  # The least share, and the most mass of the others, wi
 CROWDED = 0.9  # The least share where objects like the target have been seen.
 NEW, NEWCOMER = 0.25, 30.0  # Seconds in plain view under which a candidate is new; the log odds that it then lacks.
 REACH = (2.0, 4.0)  # Radii, and radii a second beyond its last speed, that an unseen target may well have gone.
-UNLIKE, RECOGNISED = -1.0, 2.0  # Log odds under which a find is not worth following; over which an exact fit stands.
+UNLIKE = -1.0  # Log odds under which a find is not worth following.
 CERTAIN = 4.0  # Log odds over which nothing else is tried at a candidate's place.
 SURVEY = 1.5  # Seconds for which a target with no history is still sought elsewhere, once found.
 
@@ -85,11 +85,8 @@ class Track:
         if self._size and frame.size != self._size:
             self._rescale(np.divide(frame.size, self._size))
         self._size, self._passed = frame.size, bool(passing)
-        others = [
-            each.hypothesis.course(interval)
-            for each in self.candidates[1:]
-            if each.hypothesis.shows and each.sightings > 1
-        ]
+        rivals = [each.hypothesis for each in self.candidates[1:] if each.hypothesis.shows and each.sightings > 1]
+        others = [each.course(interval) for each in rivals]
         near = [each for each in targets if self.followed and each.place.apart(self.followed.place) < 2 * TOUCHING]
         others += [each.course(interval) for each in near if each.shows]
         if near:
@@ -169,9 +166,7 @@ class Track:
         self._search = self._search or Search(recent, self._taught, frame.size)
         shown = (each for each in candidates if each.hypothesis.shows)
         # A rigid target's place is held only by a good fit: a poor one may be at the wrong angle.
-        settled = [
-            each for each in shown if (each.place.exact and each.likeness > RECOGNISED) or not recent.contour.rigid
-        ]
+        settled = [each for each in shown if each.fits or not recent.contour.rigid]
         if not (found := self._search.run(frame, [*targets, *(each.place for each in settled)], self._rng)):
             return
         appearance, place = found

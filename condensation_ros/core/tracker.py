@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .association import UNLIKELY
 from .backbone import Backbone
 from .config import Config
 from .depth_map import with_depth
@@ -239,8 +240,9 @@ def _advance(intervals: dict[Track, float], frame: Frame) -> None:
         )
     leaders = {track: followed for track in intervals if (followed := track.followed)}
     if len(intervals) > 1:
-        likely = [each.hypothesis for track in intervals for each in track.candidates if each.likely]
-        explain_away(likely, [each for track, each in leaders.items() if track.place])
+        candidates = (each for track in intervals for each in track.candidates)
+        possible = [each.hypothesis for each in candidates if max(each.mass, each.share) > UNLIKELY]
+        explain_away(possible, [each for track, each in leaders.items() if track.place])
     for track, interval in intervals.items():
         track.conclude(
             frame, interval, [each.place for other, each in leaders.items() if other is not track and each.shows]
