@@ -101,7 +101,7 @@ class Candidate:
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
                 self.akin = identity.akin(self.look)
                 self.resemblance, self.background = (
-                    identity.likeness(self.look, self.own),
+                    identity.likeness(self.look, self.claimed),
                     identity.background(self.look),
                 )
             trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust

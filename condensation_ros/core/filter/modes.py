@@ -18,7 +18,7 @@ SWAP = 6.0  # A second: the rate at which two modes exchange objects while one h
 ENTRY = 0.12  # A second: the rate at which a target that was none of them turns out to be one.
 INDEPENDENT = 2.2  # Seconds after which an object's look is fresh evidence.
 SUREST = 6.0  # No look is surer than these log odds.
-# The model's own log odds are too sure. A logistic fit on labelled clips gave weights for them, for clarity, and a bias.
+# The model's own log odds are too sure. After a logistic fit on labelled clips: their weight, clarity's, and a bias.
 CALIBRATION, SLIGHTEST = (0.7, 2.4, -1.25), 0.01
 
 

@@ -35,7 +35,6 @@ TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one
 FRAGMENT = 0.25  # Of the body's area. Less is a piece of an object that is too faint to trace.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
-FLOWED = 4.0  # Independent measurements that the flow within it is worth, of its change in size.
 ERROR = 0.4  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED = 0.4, 0.08  # Log size within which a blob may be the body; the elongation that tells its angle.
 TURNED = 0.25  # Radians. A blob at a nearer angle suggests nothing new.
@@ -92,10 +91,6 @@ class Region:
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
         centre, angle, size = ((self._usual.value / error) ** 2 for error in POSE_ERRORS)
         precision = [*[centre / place.radius**2] * 2, angle * sureness, size, *[0] * (len(state) - 4)]
-        if self._last:  # The outline is held to the body's area, so by itself it follows an approach too slowly.
-            growth, firmness = self._traced.growth
-            precision[3] += FLOWED * firmness
-            mean[3] += FLOWED * firmness / precision[3] * (state[3] + growth - mean[3])
         return replace(self._located, form=Proposal(mean, np.diag(precision)), outline=as_complex(outline), error=ERROR)
 
     def level(self, window: Window, state: np.ndarray) -> float:

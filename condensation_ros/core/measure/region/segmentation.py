@@ -27,7 +27,6 @@ HABIT_RATE = 0.05  # In a frame.
 TELLING = 0.6  # A network is heeded fully once it votes this much higher in the region than outside it.
 CENTRING = 0.5  # Of its lean toward one side, as when the light or the background has changed, this much is taken off.
 EDGE = 100.0  # Squared grey levels: smoothing stops at edges with more variance than this.
-FLOW_ERROR = 0.22  # Pixels, at the least.
 REACH = 21  # Pixels. Parts that an occluder cuts off are remembered within a square this wide.
 
 
@@ -84,7 +83,6 @@ class Segmentation:
     frame: np.ndarray  # (3, 3) the body's, in this image
     belonging: np.ndarray  # of each of the patch's pixels, 0..1
     habit: np.ndarray  # its running mean
-    growth: tuple[float, float] = (0.0, 0.0)  # log size that it has gained beyond the body, and the precision of that
 
     @classmethod
     def within(cls, picture: Picture, place: Place) -> Segmentation:
@@ -134,10 +132,7 @@ class Segmentation:
         belonging = cv2.dilate(patch.filled(outline), np.ones((REACH, REACH), np.uint8)) / (
             1 + np.exp(-votes.clip(-20, 20))
         )
-        habit = habit + HABIT_RATE * (belonging - habit)
-        return Segmentation(
-            patch, outline, frame, belonging, habit, _growth(patch.grid, flow, patch.visible & (depth > 1))
-        )
+        return Segmentation(patch, outline, frame, belonging, habit + HABIT_RATE * (belonging - habit))
 
 
 def _advised(votes: np.ndarray, carried: np.ndarray, visible: np.ndarray) -> tuple[Weights, np.ndarray]:
@@ -146,19 +141,6 @@ def _advised(votes: np.ndarray, carried: np.ndarray, visible: np.ndarray) -> tup
     trust = min(max(float(own - other) / TELLING, 0), 1)
     weights = Weights(*(plain + trust * (aided - plain) for plain, aided in zip(PLAIN, AIDED)))
     return weights, weights.learned * (votes - CENTRING * (own + other) / 2)
-
-
-def _growth(grid: np.ndarray, flow: np.ndarray, inside: np.ndarray) -> tuple[float, float]:
-    """Return the log size that the pixels marked `inside` have gained, and its precision, which bending lowers."""
-    sparse = np.s_[::3, ::3]
-    points, moves = (each[sparse][inside[sparse]].view(np.complex64).ravel() for each in (grid, flow))
-    if len(points) < 12:
-        return 0.0, 0.0
-    points, moves = points - points.mean(), moves - moves.mean()
-    extent = float(np.vdot(points, points).real)
-    change = complex(np.vdot(points, moves)) / extent
-    miss = moves - change * points
-    return -change.real, extent / (float(np.vdot(miss, miss).real) + FLOW_ERROR**2 * len(points))
 
 
 def _dense_flow(grey: np.ndarray, before: np.ndarray) -> np.ndarray:
