@@ -38,8 +38,8 @@ class Frame:
         self._levels = picture.sample(_metered(self.size)).reshape(-1, 3)
         self._log_gains: np.ndarray = gains._log_gains if gains else np.zeros(3)
         if before:
-            gains = before._log_gains * np.exp(-interval / FADING) - _step(before._levels, self._levels)
-            self._log_gains = gains.clip(-WIDEST, WIDEST)
+            undone = before._log_gains * np.exp(-interval / FADING) - _step(before._levels, self._levels)
+            self._log_gains = undone.clip(-WIDEST, WIDEST)
         self._gains = np.diag(np.exp(self._log_gains)) if np.abs(self._log_gains).max() > STEP / 4 else None
         self.scenery: Scenery = before.scenery if before and before.size == self.size else Scenery(self.size)
         self.scenery.wait(interval)

@@ -6,6 +6,7 @@ import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -32,7 +33,7 @@ MAX_TARGETS = 100
 
 _LIVE = {name for name, each in describe(Config).items() if each.live}
 
-Image = np.ndarray | Picture
+Image: TypeAlias = np.ndarray | Picture
 
 
 class Tracker:

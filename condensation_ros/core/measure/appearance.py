@@ -150,11 +150,8 @@ class Appearance:
                 }
                 fits[self.contour] = fit = self.contour.released(fit)
                 return replace(exact, proposals=fit.proposals).formed(fits, last, self._taught.place.state)
-        trace = (
-            trace
-            and not self.contour.proven
-            and window.shape.size(state) > TRACED[bool(self.region and self.region.pixels)]
-        )
+        least = TRACED[1] if self.region and self.region.pixels else TRACED[0]
+        trace = trace and not self.contour.proven and window.shape.size(state) > least
         fitting = [model for model in coarse if model is not self.region or trace]
         fits = {model: model.fit(window, state) for model in fitting if height > 0}
         seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)

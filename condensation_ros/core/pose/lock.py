@@ -100,10 +100,8 @@ class Lock:
         """Return the pose that goes on from the last one, if any does."""
         if self._last and 0 <= stamp - self._stamp < MEMORY:
             start = replace(self._last, position=self._last.position + self._velocity * (stamp - self._stamp))
-            for outliers in (
-                OUTLIERS,
-                OUTLIERS[-1:],
-            ):  # Wide rounds mend a poor prediction, but may reach a false side.
+            # Wide rounds mend a poor prediction, but may reach a false side.
+            for outliers in (OUTLIERS, OUTLIERS[-1:]):
                 for fit in self._refined([start], seen, outliers):
                     if not self._strain(fit):
                         return fit

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +11,7 @@ import numpy as np
 WEIGHT, UNRELATED = 7.0, 0.35  # Log odds for a likeness of 1 more; the likeness that says nothing.
 VOUCHED = 2.0  # It lifts no look above these log odds, as a stranger of the same kind is just as like.
 
-Description = np.ndarray | None  # None where the network had no say.
+Description: TypeAlias = np.ndarray | None  # None where the network had no say.
 
 
 def described(features: np.ndarray, bands: np.ndarray, weights: np.ndarray) -> np.ndarray:
