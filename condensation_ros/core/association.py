@@ -29,6 +29,7 @@ STRANGE = 0.75  # What its clarity counts for otherwise: any object can be in pl
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 DETAILED = 2.0  # What an unlike look counts for if it is traced: so large a body has seldom just been blurred.
 RECOGNISED = 2.0  # Log odds over which an exact fit stands.
+RETURN = 0.6  # A second: the rate at which "none of these" goes back to an unbroken track in plain view.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
@@ -59,6 +60,7 @@ class Candidate:
     sightings: int = 0
     peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
     claimed: bool = False  # as the target, at some time
+    unbroken: bool = False  # It has been followed since it was taught, with no long leap or absence.
     found: bool = False  # by the search
     name: object = field(default_factory=object)
     others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
@@ -142,6 +144,7 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
             again = any(each.found and each.age == 0 for each in (heir, gone))
             heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
             heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
+            heir.unbroken |= gone.unbroken
             heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
             heir.sightings = max(heir.sightings, gone.sightings)
             kept.remove(gone)
@@ -164,6 +167,9 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     peered = sum(each.peer and each.likeness > 1 for each in candidates) > 1
     likeness = [min(each.likeness, ENOUGH) if each.peer and peered else each.likeness for each in candidates]
     masses = modes.carried(masses, likeness, [each.hypothesis.clarity for each in candidates], touching, interval)
+    for at, each in enumerate(candidates):
+        each.unbroken = each.unbroken and each.hypothesis.leap < LEAPT[1] and each.hypothesis.hidden < PATIENCE[0]
+        masses[at] -= each.unbroken * (1 - sum(masses)) * math.expm1(-RETURN * each.hypothesis.clarity * interval)
     shares = modes.posterior(masses, likeness)
     chances = modes.posterior(masses, [each.say * odds for each, odds in zip(candidates, likeness)])
     peers = sum(chance for each, chance in zip(candidates, chances) if each.peer)

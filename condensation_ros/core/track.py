@@ -49,7 +49,9 @@ class Track:
         self._recent = deque([self._taught], maxlen=2)  # The newest may already have been half hidden.
         first = Hypothesis(place, appearance, self._layout)
         first.frame = frame
-        self.candidates = [Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True)]
+        self.candidates = [
+            Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True, unbroken=True)
+        ]
         self._search: Search | None = None
         self._last, self._speed = place, 0.0  # as it was last claimed; radii a second
         self._survey, self._passed = 0.0, False
