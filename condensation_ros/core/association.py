@@ -24,12 +24,13 @@ OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
 LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
-SAY = 0.4  # What its look counts for in the confidence, while it has probably been the target all along.
+SAY = 0.4  # What its look counts for in the confidence, while it is sole.
 STRANGE = 0.75  # What its clarity counts for otherwise: any object can be in plain view.
 SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 DETAILED = 2.0  # What an unlike look counts for if it is traced: so large a body has seldom just been blurred.
 RECOGNISED = 2.0  # Log odds over which an exact fit stands.
-RETURN = 0.6  # A second: the rate at which "none of these" goes back to an unbroken track in plain view.
+COMPANY, SOLITUDE = 0.4, 4.0  # Seconds in plain view that make a like object company; seconds to forget that.
+RETURN = 0.6  # A second: the rate at which "none of these" goes back to a sole track in plain view.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
@@ -60,7 +61,7 @@ class Candidate:
     sightings: int = 0
     peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
     claimed: bool = False  # as the target, at some time
-    unbroken: bool = False  # It has been followed since it was taught, with no long leap or absence.
+    solitude: float = 0.0  # seconds as the target with no like object near, and no long leap or absence
     found: bool = False  # by the search
     name: object = field(default_factory=object)
     others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
@@ -79,6 +80,11 @@ class Candidate:
         return self.mass > OWN and self.claimed
 
     @property
+    def sole(self) -> bool:
+        """Whether nothing has lately been near that it could have been mixed up with. Its history then counts most."""
+        return self.solitude > SOLITUDE
+
+    @property
     def fits(self) -> bool:
         """Whether its contour lies on an object, be that the target or not."""
         return self.place.exact and (self.likeness > RECOGNISED or self.hypothesis.appearance.level > WHOLE)
@@ -88,7 +94,12 @@ class Candidate:
         """What its likeness counts for in its confidence."""
         if self.place.traced is not None and self.likeness < 0:
             return DETAILED
-        return SAY + (1 - SAY) * self.hypothesis.appearance.contour.trust if self.own else 1
+        return SAY + (1 - SAY) * self.hypothesis.appearance.contour.trust if self.sole else 1
+
+    def mingle(self, company: bool, interval: float) -> None:
+        """Go on by an interval, in which another object may have been its `company`."""
+        broken = company or self.hypothesis.leap > LEAPT[1] or self.hypothesis.hidden > PATIENCE[0]
+        self.solitude = 0.0 if broken else self.solitude + interval * self.own
 
     def recognise(self, identity: Identity, interval: float) -> None:
         """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
@@ -103,7 +114,7 @@ class Candidate:
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
                 self.akin = identity.akin(self.look)
                 self.resemblance, self.background = (
-                    identity.likeness(self.look, self.claimed),
+                    identity.likeness(self.look, self.own or self.sole),
                     identity.background(self.look),
                 )
             trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust
@@ -144,7 +155,7 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
             again = any(each.found and each.age == 0 for each in (heir, gone))
             heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
             heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
-            heir.unbroken |= gone.unbroken
+            heir.solitude = max(heir.solitude, gone.solitude)
             heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
             heir.sightings = max(heir.sightings, gone.sightings)
             kept.remove(gone)
@@ -168,15 +179,16 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     likeness = [min(each.likeness, ENOUGH) if each.peer and peered else each.likeness for each in candidates]
     masses = modes.carried(masses, likeness, [each.hypothesis.clarity for each in candidates], touching, interval)
     for at, each in enumerate(candidates):
-        each.unbroken = each.unbroken and each.hypothesis.leap < LEAPT[1] and each.hypothesis.hidden < PATIENCE[0]
-        masses[at] -= each.unbroken * (1 - sum(masses)) * math.expm1(-RETURN * each.hypothesis.clarity * interval)
+        company = (other for other in candidates if other.name in each.others and other.akin)
+        each.mingle(any(other.plain > COMPANY for other in company), interval)
+        masses[at] -= each.sole * (1 - sum(masses)) * math.expm1(-RETURN * each.hypothesis.clarity * interval)
     shares = modes.posterior(masses, likeness)
     chances = modes.posterior(masses, [each.say * odds for each, odds in zip(candidates, likeness)])
     peers = sum(chance for each, chance in zip(candidates, chances) if each.peer)
     for each, mass, share, chance in zip(candidates, masses, shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
-        clarity = hypothesis.clarity * (1 if each.own else STRANGE)
+        clarity = hypothesis.clarity * (1 if each.sole else STRANGE)
         # One image of a new object is too little to go by.
         each.confidence = modes.calibrated(chance, clarity) * hypothesis.visible * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))

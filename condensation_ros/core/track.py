@@ -50,7 +50,7 @@ class Track:
         first = Hypothesis(place, appearance, self._layout)
         first.frame = frame
         self.candidates = [
-            Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True, unbroken=True)
+            Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True, solitude=math.inf)
         ]
         self._search: Search | None = None
         self._last, self._speed = place, 0.0  # as it was last claimed; radii a second

@@ -64,3 +64,18 @@ def test_a_walker_keeps_its_size_behind_a_post():
     estimates = play([lambda at: 40 + 4 * at], 60, board=((150, 0), (172, 240)))
     assert estimates[-1].status is Status.TRACKING
     assert max(abs(each.shape[3]) for each in estimates) < 0.35 and abs(estimates[-1].shape[3]) < 0.15
+
+
+@pytest.mark.parametrize("company", [False, True])
+def test_a_track_rests_on_its_history_only_while_no_like_object_has_been_near(company):
+    tracker = Tracker()
+    places = [(100, (150, 80, 40)), (135, (140, 85, 50))][: 1 + company]
+    mask = walker(np.zeros_like(WALL), 100, 0, (1, 1, 1)).any(axis=2).astype(np.uint8)
+    for index in range(25):
+        image = WALL.copy()
+        for x, trousers in places:
+            walker(image, x + 3 * index, index, trousers)
+        if not index:
+            tracker.add(image, cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0])
+        (estimate,) = tracker.update(image, index / 10)
+    assert abs(estimate.pose[0] - 172) < 8 and tracker._tracks[0].candidates[0].sole != company

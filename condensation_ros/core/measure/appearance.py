@@ -32,7 +32,6 @@ FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough 
 CALM = 0.11  # Radii from the prediction within which the contour is enough alone.
 ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
-TRACED = (32.0, 27.0)  # Pixels of radius that start tracing, and keep it. Smaller limbs would be lost.
 RETRY = 10  # Frames between two tries of a contour that is not trusted.
 RESPITE = 6  # The most lessons between two realignments.
 CLEAR, WIDE = 5.0, 48  # With no peak of this log-likelihood, a window of so many cells is tried.
@@ -150,8 +149,9 @@ class Appearance:
                 }
                 fits[self.contour] = fit = self.contour.released(fit)
                 return replace(exact, proposals=fit.proposals).formed(fits, last, self._taught.place.state)
-        least = TRACED[1] if self.region and self.region.pixels else TRACED[0]
-        trace = trace and not self.contour.proven and window.shape.size(state) > least
+        trace = (
+            trace and not self.contour.proven and bool(self.region and self.region.traceable(window.shape.size(state)))
+        )
         fitting = [model for model in coarse if model is not self.region or trace]
         fits = {model: model.fit(window, state) for model in fitting if height > 0}
         seen = replace(seen, measurements=coarse, doubt=DOUBT * self.contour.trust)

@@ -77,3 +77,17 @@ def test_the_template_learns_a_new_look(window):
         levels.append(model.locate(seen, ()).log_likelihood(seen.state[None])[0])
         model.adapt(seen, Place(seen.shape, seen.state), 3.0)
     assert levels[0] < 5 < levels[-1]
+
+
+def test_a_small_body_is_traced_only_if_it_stands_out(window):
+    plain, faint = Region(window(scene(0))), Region(window(scene(200)))
+    assert plain.traceable(20) and not faint.traceable(20)
+    assert faint.traceable(40) and not plain.traceable(8)
+
+
+def test_the_region_suggests_the_angle_of_a_body_that_has_spun(window):
+    region, suggestions = Region(window(scene(0))), []
+    for degrees in (0, 50):
+        region.locate(seen := window(warped(degrees, 1, true_outline(0).mean(axis=0))), ())
+        suggestions.append(region.suggestion(seen))
+    assert suggestions[0] is None and np.degrees(suggestions[1][2]) == pytest.approx(50, abs=8)

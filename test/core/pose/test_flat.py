@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+from recordings import scene, true_mask
 
 from benchmarks.docking import DISTORTION, MATRIX, SHAPES, SIZE, approach
-from condensation_ros.core import Config, Status
+from condensation_ros.core import Config, Status, Tracker, outline_from_mask
 from condensation_ros.core.pose.camera import Camera
-from condensation_ros.core.pose.flat import PoseSolver
+from condensation_ros.core.pose.flat import PoseSolver, metric_outline
 from condensation_ros.core.shape.geometry import resample
 
 TURN, POSITION = np.array([0.3, -0.5, 0.2]), np.array([0.1, 0.05, 0.8])
@@ -49,6 +50,32 @@ def test_there_is_no_pose_for_an_unseen_target_another_shape_or_no_calibration()
         PoseSolver(SHAPES["rectangle"]).solve(view(SHAPES["arrow"]), camera())
     with pytest.raises(ValueError, match="calibrat"):
         camera(matrix=0 * MATRIX)
+
+
+@pytest.mark.parametrize("coded", [False, True])
+def test_a_shape_from_a_mask_gives_poses_though_it_has_stairs_and_the_chroma_is_halved(coded):
+    def frame(index):
+        return (
+            cv2.cvtColor(cv2.cvtColor(scene(index), cv2.COLOR_BGR2YUV_I420), cv2.COLOR_YUV2BGR_I420)
+            if coded
+            else scene(index)
+        )
+
+    lens = Camera.from_calibration([300, 0, 160, 0, 300, 120, 0, 0, 1], (), "", (320, 240))
+    outline, tracker = outline_from_mask(true_mask(0)), Tracker()
+    tracker.add(frame(0), outline, flat=True)
+    solver = PoseSolver(metric_outline(outline, 0.2, lens))
+    ranges = [solver.solve(tracker.update(frame(at), at / 30)[0], lens).position[2] for at in range(10)]
+    assert ranges == pytest.approx([300 * 0.2 / 74] * 10, rel=0.05)
+
+
+def test_a_targets_own_pattern_gives_a_pose_where_no_edge_shows():
+    estimate = view(SHAPES["arrow"])
+    estimate.edges, estimate.patterned = np.zeros((100, 3)), False
+    with pytest.raises(ValueError, match="too little"):
+        PoseSolver(SHAPES["arrow"]).solve(estimate, camera())
+    estimate.patterned = True
+    assert PoseSolver(SHAPES["arrow"]).solve(estimate, camera()).position == pytest.approx(POSITION, abs=0.002)
 
 
 @pytest.mark.slow

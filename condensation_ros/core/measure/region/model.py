@@ -32,6 +32,7 @@ ANCHOR = 0.3  # The taught colours' lasting share.
 RARE = (1e-4, 2e-3)  # Share of the pixels under which a colour says little; and a change from the background.
 SHADOWED = 0.8  # The most log odds that a change gives a traced pixel: the object's shadow changes too.
 TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one's body.
+TRACEABLE, TRACING = ((32, 0), (14, 0.56)), 0.85  # Pixels of radius, with contrast, to start; the share to go on.
 FRAGMENT = 0.25  # Of the body's area. Less is a piece of an object that is too faint to trace.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
 POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
@@ -71,6 +72,11 @@ class Region:
         self._table = table
         self._located = Measurement(lambda states: WEIGHT * (window.at(table, states) - hidden), window.peaks(table, 1))
         return self._located
+
+    def traceable(self, radius: float) -> bool:
+        """Tell whether a traced outline would be nearer than the taught one. Faint thin limbs would be lost."""
+        slack = TRACING if self._last else 1.0
+        return any(radius > slack * least and self._usual.value > slack * contrast for least, contrast in TRACEABLE)
 
     def fit(self, window: Window, state: np.ndarray) -> Measurement:
         """Trace the outline pixel by pixel, and say which pose would lay the body on it."""
