@@ -30,6 +30,7 @@ SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 DETAILED = 2.0  # What an unlike look counts for if it is traced: so large a body has seldom just been blurred.
 RECOGNISED = 2.0  # Log odds over which an exact fit stands.
 COMPANY, SOLITUDE = 0.4, 4.0  # Seconds in plain view that make a like object company; seconds to forget that.
+BLINK = 0.2  # Seconds for which a sole track may be hidden.
 RETURN = 0.6  # A second: the rate at which "none of these" goes back to a sole track in plain view.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
@@ -98,7 +99,7 @@ class Candidate:
 
     def mingle(self, company: bool, interval: float) -> None:
         """Go on by an interval, in which another object may have been its `company`."""
-        broken = company or self.hypothesis.leap > LEAPT[1] or self.hypothesis.hidden > PATIENCE[0]
+        broken = company or self.hypothesis.leap > LEAPT[1] or self.hypothesis.hidden > BLINK
         self.solitude = 0.0 if broken else self.solitude + interval * self.own
 
     def recognise(self, identity: Identity, interval: float) -> None:

@@ -24,6 +24,7 @@ OUTLIERS = (3.0, 1.5, 0.5)  # Pixels at which an edge begins to be an outlier, r
 FINEST = (4.0, 0.12)  # Times the usual scatter, and the least pixels, at which an edge begins to be an outlier.
 BESIDE = (8.0, 3.0)  # An edge runs beside the shape from this many times the scatter, up to this many pixels.
 NEARLY_ALL = 0.9  # Of the edges near the shape, which are never taken for outliers if they usually lie so.
+CODED = 0.75  # Pixels by which a video's halved chroma may shift a whole run of edges.
 STRAINED = 0.15  # The most of those that a pose may have, for each edge that is on the shape.
 FIRMNESS = 0.0005  # Of the whole outline's hold on a homography, which a first pose's edges keep in every direction.
 MEMORY = 0.3  # Seconds for which a pose is a start for the next.
@@ -150,8 +151,9 @@ class Lock:
 
 
 def _roughness(fit: Fit) -> float:
-    """Return the pixels within which nearly all edges near the shape lie. Video codecs shift whole runs of them."""
-    return float(np.quantile(np.append(fit.misses[fit.misses < ON_CURVE], fit.scatter), NEARLY_ALL))
+    """Return the pixels within which nearly all edges near the shape lie; 0 if that is more than a codec explains."""
+    roughness = float(np.quantile(np.append(fit.misses[fit.misses < BESIDE[1]], fit.scatter), NEARLY_ALL))
+    return roughness if roughness < CODED else 0.0
 
 
 def _error(fit: Fit) -> float:

@@ -31,7 +31,7 @@ def view(shape, index, turn=TURN, position=POSITION):
     edges = np.column_stack([pixels(300) + np.random.default_rng(index).normal(0, 0.04, (300, 2)), np.ones(300)])
     template = 500 * resample(WHOLE, 256)
     return SimpleNamespace(
-        outline=pixels(256), template=template, status=Status.TRACKING, stamp=index / 30, edges=edges
+        outline=pixels(256), template=template, status=Status.TRACKING, stamp=index / 30, edges=edges, patterned=False
     )
 
 
