@@ -3,7 +3,7 @@
 /**:
   ros__parameters:
     seed: 0
-    particles: 100
+    particles: 200
     modes: 4                # objects followed for each target
     coast: 1.0              # seconds from unseen to LOST
     motion:

@@ -71,7 +71,7 @@ class MeasureConfig(Group):
 @dataclass(frozen=True)
 class Config(Group):
     seed: int = parameter(0, "Seeds the particles: the same images give the same track.", "", 0, 2**31 - 1, live=False)
-    particles: int = parameter(100, "N, for each mode of each target.", "", 2, 30_000)
+    particles: int = parameter(200, "N, for each mode of each target.", "", 2, 30_000)
     modes: int = parameter(4, "Most objects followed for each target, itself and its lookalikes.", "", 1, 16)
     coast: float = parameter(1.0, "How long an unseen target is predicted before it is LOST.", "s", 0, 60)
     recover: bool = parameter(True, "Predict an unseen target and search for it. If false, the filter just runs on.")
