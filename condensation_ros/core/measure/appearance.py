@@ -38,10 +38,10 @@ CLEAR, WIDE = 5.0, 48  # With no peak of this log-likelihood, a window of so man
 UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another angle is tried; it must win by so much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
-LESSON, UPKEEP = 0.16, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
+LESSON, UPKEEP = 0.13, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
 SIGHTING = 0.3  # Seconds between two sightings, at the least.
 BUSY_LESSON = 0.09  # and for those that are at work.
-FRAME, FASTEST = 1 / 30, 4.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
+FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
 
 
 class Appearance:
