@@ -64,6 +64,7 @@ class Candidate:
     claimed: bool = False  # as the target, at some time
     solitude: float = 0.0  # seconds as the target with no like object near, and no long leap or absence
     found: bool = False  # by the search
+    borrowed: dict[object, float] = field(default_factory=dict)  # the mass that it took, when found, from hidden ones
     name: object = field(default_factory=object)
     others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
 
@@ -220,7 +221,13 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
         useful = near and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
         return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
 
-    return list(filter(wanted, candidates))
+    kept = list(filter(wanted, candidates))
+    # A find that is nothing like the target was no evidence against hidden ones, so they get back what it took.
+    refuted = (each for each in candidates if each.likeness < -modes.SUREST and each not in kept)
+    for find, each in itertools.product(refuted, kept):
+        returned = min(find.borrowed.get(each.name, 0.0), find.mass)
+        each.mass, find.mass = each.mass + returned, find.mass - returned
+    return kept
 
 
 def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -> Candidate | None:
@@ -245,10 +252,10 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
 def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool) -> list[Candidate]:
     """Add what the search has found, `reach` times as far away as the target could well have got."""
     share = FOUND_SHARE / (1 + reach**4)
-    mass = share * (1 - sum(each.mass for each in candidates))
+    new = Candidate(found, share * (1 - sum(each.mass for each in candidates)), peer=peer, found=True)
     for each in (each for each in candidates if each.hypothesis.hidden):  # It may be where the hidden one went.
-        mass, each.mass = mass + HIDDEN_SHARE * share * each.mass, (1 - HIDDEN_SHARE * share) * each.mass
-    new = Candidate(found, mass, peer=peer, found=True)
+        new.borrowed[each.name] = taken = HIDDEN_SHARE * share * each.mass
+        new.mass, each.mass = new.mass + taken, each.mass - taken
     candidates = [*candidates, new]
     if peer:  # None has a better claim for having been found first.
         peers = [each for each in candidates if each.likely or each is new]
