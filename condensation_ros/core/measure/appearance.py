@@ -39,8 +39,8 @@ UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
-SIGHTING = 0.3  # Seconds between two sightings, at the least.
 BUSY_LESSON = 0.09  # and for those that are at work.
+SIGHTING = 0.3  # Seconds between two sightings, at the least.
 FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
 
 

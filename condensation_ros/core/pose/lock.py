@@ -89,13 +89,17 @@ class Lock:
         fits, given = [], (self._curve, seen.rays, seen.runs, seen.focal)
         for loose in filter(None, (onto_edges(each, *given, outliers) for each in starts)):
             for scatter in (self._scatter, loose.scatter):
-                finest = max(FINEST[0] * scatter, FINEST[1], self._roughness or _roughness(loose))
+                finest = max(FINEST[0] * scatter, self._leeway(loose))
                 tight = onto_edges(loose, *given, [finest]) if finest < OUTLIERS[-1] else loose
                 if tight and len(tight.support) >= SUPPORT * seen.count:
                     # A false side strains the loose fit, which the scatter is to show. The tight one would hide that.
                     fits.append(replace(tight, scatter=loose.scatter))
                     break
         return sorted(fits, key=_error)
+
+    def _leeway(self, fit: Fit) -> float:
+        """Return the pixels within which no edge is an outlier: as is usual, or else as in this fit."""
+        return max(FINEST[1], self._roughness or _roughness(fit))
 
     def _followed(self, seen: _Edges, stamp: float) -> Fit | None:
         """Return the pose that goes on from the last one, if any does."""
@@ -113,7 +117,7 @@ class Lock:
         if self._scatter and fit.scatter > LOOSER[0] * self._scatter + LOOSER[1]:
             return f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px"
         near = fit.misses[fit.misses < BESIDE[1]]
-        off = max(BESIDE[0] * np.median(near), CUTOFF * max(FINEST[1], self._roughness or _roughness(fit)))
+        off = max(BESIDE[0] * np.median(near), CUTOFF * self._leeway(fit))
         if off < ON_CURVE and np.count_nonzero(near > off) > STRAINED * len(fit.support):  # Only crisp edges can tell.
             return "some edges run beside its true shape, as those of something that hides it would"
         return ""
