@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from image_messages import image_message
+from image_messages import as_rclpy, image_message
 from recordings import EPOCH
 from rig import TRACKER
 
@@ -36,6 +36,10 @@ class Robot:
         self.follower = rig.run("python3", FOLLOWER, "--ros-args", "-r", f"__ns:={rig.namespace}")
         rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/{TRACKER}/offset"))
         self.camera = rig.publisher()
+        while not self.commands:  # Only a command shows that the three processes have all found each other.
+            assert self.frame < 100, self.tracker.log + self.follower.log
+            self.camera.publish(as_rclpy(self.image()))
+            rig.pause(0.3)
 
     def seen(self, name):
         return (self.things[name] - self.place) * np.exp(-1j * self.heading)
@@ -44,13 +48,16 @@ class Robot:
         at = self.seen(name)
         return (LOOKS[name][1] - [at.imag, 0]) * FOCAL / at.real + np.divide(SIZE, 2)
 
-    def step(self):
+    def image(self):
         image = np.roll(PANORAMA, round(self.heading * FOCAL), axis=1)[:, : SIZE[0]].copy()
         for name in sorted(self.things, key=lambda name: -self.seen(name).real):
             if self.seen(name).real > 0.2:
                 cv2.fillPoly(image, [np.round(16 * self.outline(name)).astype(np.int32)], LOOKS[name][0], 16, 4)
-        self.rig.feed(self.camera, [image_message(image, stamp=EPOCH + self.frame / RATE)], self.commands)
         self.frame += 1
+        return image_message(image, stamp=EPOCH + self.frame / RATE)
+
+    def step(self):
+        self.rig.feed(self.camera, [self.image()], self.commands)
         self.heading += self.commands[-1].angular.z / RATE
         self.place += self.commands[-1].linear.x * np.exp(1j * self.heading) / RATE
 
