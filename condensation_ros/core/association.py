@@ -146,11 +146,14 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
     kept = list(candidates)
     shown = sorted((each for each in kept if each.hypothesis.shows), key=lambda each: -each.hypothesis.merit)
     for better, worse in itertools.combinations(shown, 2):
-        apart = better.place.apart(worse.place)
+        small, large = sorted((better, worse), key=lambda each: each.place.radius)
+        apart = float(large.place.distances(small.place.state))
+        # An outline within one that fits is on a corner of that object, as when it comes out from behind another.
+        same = apart < 1 if large.fits else better.place.apart(worse.place) < MERGING
         if apart > TOUCHING:
             better.others.add(worse.name)
             worse.others.add(better.name)
-        elif apart < MERGING and worse.name not in better.others and better in kept and worse in kept:
+        elif same and worse.name not in better.others and better in kept and worse in kept:
             senior = worse.age > better.age and worse.hypothesis.merit > better.hypothesis.merit - SENIORITY
             heir, gone = (worse, better) if senior and not better.place.exact else (better, worse)
             # To find an object twice is no more evidence than to find it once.

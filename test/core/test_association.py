@@ -79,3 +79,19 @@ def test_a_track_rests_on_its_history_only_while_no_like_object_has_been_near(co
             tracker.add(image, cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0])
         (estimate,) = tracker.update(image, index / 10)
     assert abs(estimate.pose[0] - 172) < 8 and tracker._tracks[0].candidates[0].sole != company
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plain_target_is_whole_again_once_it_is_out_from_behind_a_pillar(seed):
+    kite = np.array([[-22, 0], [-5, -22], [26, -3], [4, 22]])
+
+    def frame(index):
+        image = cv2.fillPoly(WALL.copy(), [kite + (60 + index, 120)], (40, 70, 235), cv2.LINE_AA)
+        return cv2.rectangle(image, (120, 0), (195, 240), (150, 150, 150), cv2.FILLED)
+
+    tracker = Tracker(Config(seed=seed))
+    tracker.add(frame(0), kite + (60, 120))
+    estimates = [tracker.update(frame(index), index / 30)[0] for index in range(1, 200)]
+    assert estimates[100].status is not Status.TRACKING
+    assert all(each.status is Status.TRACKING for each in estimates[-20:])
+    assert abs(estimates[-1].pose[3] - 1) < 0.05
