@@ -11,7 +11,7 @@ import numpy as np
 
 from .filter import modes
 from .hypothesis import Hypothesis
-from .measure.appearance import WHOLE
+from .measure.appearance import SUDDEN, WHOLE
 from .measure.contour.model import BROAD
 from .search.identity import Identity, Look
 from .shape.place import TOUCHING, Place
@@ -26,7 +26,6 @@ LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plai
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
 SAY = 0.4  # What its look counts for in the confidence, while it is sole.
 STRANGE = 0.75  # What its clarity counts for otherwise: any object can be in plain view.
-SUDDEN = 1.5  # Seconds. A followed object may change by any amount over longer.
 DETAILED = 2.0  # What an unlike look counts for if it is traced: so plain a body has seldom just been blurred.
 RECOGNISED = 2.0  # Log odds over which an exact fit stands.
 COMPANY, SOLITUDE = 0.4, 4.0  # Seconds in plain view that make a like object company; seconds to forget that.

@@ -37,9 +37,10 @@ RESPITE = 6  # The most lessons between two realignments.
 CLEAR, WIDE = 5.0, 48  # With no peak of this log-likelihood, a window of so many cells is tried.
 UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another angle is tried; it must win by so much.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
-SHRUNK = 0.95  # A flat outline that is realigned to less of its area has taken an occluder's edge for its own.
+SHRUNK = 0.95  # An outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
 BUSY_LESSON = 0.09  # and for those that are at work.
+SUDDEN = 1.5  # Seconds after which a followed object may have changed by any amount since its sighting.
 SIGHTING = 0.3  # Seconds between two sightings, at the least.
 FRAME, FASTEST = 1 / 30, 3.0  # Seconds for which learning rates are given; the most frames that a lesson counts for.
 
@@ -243,7 +244,10 @@ class Appearance:
             place = Place(other.shape, again.proposals[0].mean)
         if other.evidence * other.in_view < self.contour.evidence * self.contour.in_view + BETTER:
             return fit, 0.0
-        if window.shape.space.flat and area(as_xy(place.outline)) < SHRUNK * area(as_xy(window.shape.outline(start))):
+        whole = area(as_xy(window.shape.outline(start)))
+        if not window.shape.space.flat:  # A solid's outline may have spilled since its sighting.
+            whole = min(whole, area(as_xy(self.sighting.place.outline))) * (self.sighted < SUDDEN)
+        if area(as_xy(place.outline)) < SHRUNK * whole:
             return fit, 0.0
         self.contour = other
         return again, place.state - start
