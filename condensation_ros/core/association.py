@@ -1,4 +1,4 @@
-"""The objects that are followed for one target: when they begin, merge and end, and which of them is the target."""
+"""The objects that are followed for one target: when they begin and end, and which of them is the target."""
 
 from __future__ import annotations
 
@@ -22,18 +22,14 @@ RECALL = 0.08  # Seconds over which a candidate's likeness to the target is aver
 SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
 OWN = 0.5  # The mass of a candidate that may teach what the target is like.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
+MORPH = 0.15  # A second of absence frees so much more of that, if the outline then fits all round.
 LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
 GONE = 0.15  # Seconds in which a candidate that has left the image loses its mass.
-SAY = 0.4  # What its look counts for in the confidence, while it is sole.
-STRANGE = 0.75  # What its clarity counts for otherwise: any object can be in plain view.
-DETAILED = 2.0  # What an unlike look counts for if it is traced: so plain a body has seldom just been blurred.
+DETAILED = 2.0  # What an unlike look counts for in a newcomer, or a traced body, which has seldom just been blurred.
 RECOGNISED = 2.0  # Log odds over which an exact fit stands.
-COMPANY, SOLITUDE = 0.4, 4.0  # Seconds in plain view that make a like object company; seconds to forget that.
-BLINK = 0.2  # Seconds for which a sole track may be hidden.
-RETURN = 0.6  # A second: the rate at which "none of these" goes back to a sole track in plain view.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
-MERGING, SENIORITY = 0.7, 5.0  # Half-widths within which two are one; log odds by which the younger must be better.
+ECLIPSE = 2.0  # Seconds. Two that have been at one place for longer are one, though they were once seen apart.
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
 HIDDEN_SHARE = 0.3  # Of a hidden candidate's mass, that counts as "none of these" when something is found.
 FOUND_SHARE = 0.5  # Of "none of these", for what the search finds within reach.
@@ -61,11 +57,10 @@ class Candidate:
     sightings: int = 0
     peer: bool = False  # It was found with no history to go by, so others like it do not count against it.
     claimed: bool = False  # as the target, at some time
-    solitude: float = 0.0  # seconds as the target with no like object near, and no long leap or absence
     found: bool = False  # by the search
-    borrowed: dict[object, float] = field(default_factory=dict)  # the mass that it took, when found, from hidden ones
+    absence: float = 0.0  # seconds for which the target had then been unseen
     name: object = field(default_factory=object)
-    others: set[object] = field(default_factory=set)  # names of those that it has been seen apart from
+    others: dict[object, float] = field(default_factory=dict)  # seconds since it was seen apart from each, by name
 
     @property
     def place(self) -> Place:
@@ -81,11 +76,6 @@ class Candidate:
         return self.mass > OWN and self.claimed
 
     @property
-    def sole(self) -> bool:
-        """Whether nothing has lately been near that it could have been mixed up with. Its history then counts most."""
-        return self.solitude > SOLITUDE
-
-    @property
     def fits(self) -> bool:
         """Whether its contour lies on an object, be that the target or not."""
         return self.place.exact and (self.likeness > RECOGNISED or self.hypothesis.appearance.level > WHOLE)
@@ -93,20 +83,14 @@ class Candidate:
     @property
     def say(self) -> float:
         """What its likeness counts for in its confidence."""
-        if self.place.traced is not None and self.likeness < 0:
-            return DETAILED
-        return SAY + (1 - SAY) * self.hypothesis.appearance.contour.trust if self.sole else 1
-
-    def mingle(self, company: bool, interval: float) -> None:
-        """Go on by an interval, in which another object may have been its `company`."""
-        broken = company or self.hypothesis.leap > LEAPT[1] or self.hypothesis.hidden > BLINK
-        self.solitude = 0.0 if broken else self.solitude + interval * self.own
+        return DETAILED if self.likeness < 0 and (self.place.traced is not None or not self.claimed) else 1
 
     def recognise(self, identity: Identity, interval: float) -> None:
         """Bring its likeness to the target up to date. A contour that is trusted speaks for itself."""
         hypothesis, appearance = self.hypothesis, self.hypothesis.appearance
         self.age, self.plain, self.look = self.age + interval, self.plain + interval * hypothesis.clarity, None
         self.unlooked += interval
+        self.others = {name: since + interval for name, since in self.others.items() if since < ECLIPSE}
         likeness, rate = 0.0, -math.expm1(-interval / RECALL)
         if hypothesis.shows:
             period = LOOKING * hypothesis.clarity * self.own if len(hypothesis.seen.measurements) > 1 else GLANCING
@@ -115,7 +99,7 @@ class Candidate:
                 self.look = identity.look(hypothesis.seen.window, self.place.state, appearance.region)
                 self.akin = identity.akin(self.look)
                 self.resemblance, self.background = (
-                    identity.likeness(self.look, self.own or self.sole),
+                    identity.likeness(self.look, self.own),
                     identity.background(self.look),
                 )
             trust = appearance.contour.breadth if self.place.exact else appearance.contour.trust
@@ -137,33 +121,8 @@ class Candidate:
         change = math.dist(self.place.state[3 + self.peer : 6], known.state[3 + self.peer : 6])
         # A large outline that has been followed all along has too many normals to go astray so.
         doubt = known.radius < BROAD and self.hypothesis.appearance.sighted < SUDDEN if self.own else self.found
-        return doubt * CHANGE_COST * max(change - FREE_CHANGE, 0)
-
-
-def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Two on one object are one, unless they have been seen apart: then one hides the other."""
-    kept = list(candidates)
-    shown = sorted((each for each in kept if each.hypothesis.shows), key=lambda each: -each.hypothesis.merit)
-    for better, worse in itertools.combinations(shown, 2):
-        small, large = sorted((better, worse), key=lambda each: each.place.radius)
-        apart = float(large.place.distances(small.place.state))
-        # An outline within one that fits is on a corner of that object, as when it comes out from behind another.
-        same = apart < 1 if large.fits else better.place.apart(worse.place) < MERGING
-        if apart > TOUCHING:
-            better.others.add(worse.name)
-            worse.others.add(better.name)
-        elif same and worse.name not in better.others and better in kept and worse in kept:
-            senior = worse.age > better.age and worse.hypothesis.merit > better.hypothesis.merit - SENIORITY
-            heir, gone = (worse, better) if senior and not better.place.exact else (better, worse)
-            # To find an object twice is no more evidence than to find it once.
-            again = any(each.found and each.age == 0 for each in (heir, gone))
-            heir.mass = max(heir.mass, gone.mass) if again else heir.mass + gone.mass
-            heir.others, heir.peer = heir.others | gone.others, heir.peer or gone.peer
-            heir.solitude = max(heir.solitude, gone.solitude)
-            heir.age, heir.plain = max(heir.age, gone.age), max(heir.plain, gone.plain)
-            heir.sightings = max(heir.sightings, gone.sightings)
-            kept.remove(gone)
-    return kept
+        expected = MORPH * min(self.absence, SUDDEN) * (self.hypothesis.appearance.level > WHOLE)
+        return doubt * CHANGE_COST * max(change - FREE_CHANGE - expected, 0)
 
 
 def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]:
@@ -182,19 +141,14 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
     peered = sum(each.peer and each.likeness > 1 for each in candidates) > 1
     likeness = [min(each.likeness, ENOUGH) if each.peer and peered else each.likeness for each in candidates]
     masses = modes.carried(masses, likeness, [each.hypothesis.clarity for each in candidates], touching, interval)
-    for at, each in enumerate(candidates):
-        company = (other for other in candidates if other.name in each.others and other.akin)
-        each.mingle(any(other.plain > COMPANY for other in company), interval)
-        masses[at] -= each.sole * (1 - sum(masses)) * math.expm1(-RETURN * each.hypothesis.clarity * interval)
     shares = modes.posterior(masses, likeness)
     chances = modes.posterior(masses, [each.say * odds for each, odds in zip(candidates, likeness)])
     peers = sum(chance for each, chance in zip(candidates, chances) if each.peer)
     for each, mass, share, chance in zip(candidates, masses, shares, chances):
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
-        clarity = hypothesis.clarity * (1 if each.sole else STRANGE)
         # One image of a new object is too little to go by.
-        each.confidence = modes.calibrated(chance, clarity) * hypothesis.visible * (each.sightings > 1)
+        each.confidence = modes.calibrated(chance, hypothesis.clarity) * hypothesis.visible * (each.sightings > 1)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 
@@ -223,13 +177,7 @@ def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place
         useful = near and each.background > -RIVAL and not any(place.coincides(each.place) for place in targets)
         return each.hypothesis.hidden < min(PATIENCE[0], each.age / 2) and (useful or each.sightings < 2)
 
-    kept = list(filter(wanted, candidates))
-    # A find that is nothing like the target was no evidence against hidden ones, so they get back what it took.
-    refuted = (each for each in candidates if each.likeness < -modes.SUREST and each not in kept)
-    for find, each in itertools.product(refuted, kept):
-        returned = min(find.borrowed.get(each.name, 0.0), find.mass)
-        each.mass, find.mass = each.mass + returned, find.mass - returned
-    return kept
+    return list(filter(wanted, candidates))
 
 
 def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -> Candidate | None:
@@ -246,17 +194,19 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
     mass = leader.mass * min(float(hypothesis.particles.weights @ there) + RIVAL_MASS, 0.5)
     leader.mass -= mass
     split = Hypothesis(place, hypothesis.appearance.fork(), hypothesis.layout).roughened(rng)
-    other = Candidate(split, mass, others={leader.name})
-    leader.others.add(other.name)
+    other = Candidate(split, mass, others={leader.name: 0.0})
+    leader.others[other.name] = 0.0
     return other
 
 
-def admitted(candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool) -> list[Candidate]:
+def admitted(
+    candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool, unseen: float
+) -> list[Candidate]:
     """Add what the search has found, `reach` times as far away as the target could well have got."""
     share = FOUND_SHARE / (1 + reach**4)
-    new = Candidate(found, share * (1 - sum(each.mass for each in candidates)), peer=peer, found=True)
+    new = Candidate(found, share * (1 - sum(each.mass for each in candidates)), peer=peer, found=True, absence=unseen)
     for each in (each for each in candidates if each.hypothesis.hidden):  # It may be where the hidden one went.
-        new.borrowed[each.name] = taken = HIDDEN_SHARE * share * each.mass
+        taken = HIDDEN_SHARE * share * each.mass
         new.mass, each.mass = new.mass + taken, each.mass - taken
     candidates = [*candidates, new]
     if peer:  # None has a better claim for having been found first.

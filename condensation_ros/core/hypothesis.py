@@ -110,8 +110,8 @@ class Hypothesis:
         self._measure()
 
     def yield_to(self, places: Sequence[Place]) -> None:
-        """Run the cycle again, knowing that other objects hide these places."""
-        self._measure(places)
+        """Run the cycle again, knowing that other objects hide these places too."""
+        self._measure([*self.seen.window.taken, *places])
 
     def _measure(self, taken: Sequence[Place] = ()) -> None:
         context, config = self._context, self._context.config
@@ -132,6 +132,10 @@ class Hypothesis:
         # How well it explains the image. An adapted look explains any like object, so mostly by its motion.
         self.merit = float(posterior.log_weights.max() - np.log(posterior.weights.max()))
         self.merit -= (1 - OWN_LOOK) * float(posterior.weights @ either) * (not self.place.exact)
+        # One that has bounced is near where it was.
+        miss = min(math.dist(self.place.state[:2], each[:2]) for each in (self._prior.state, self._before.state))
+        reach = self.place.radius * (1 + STROLL * (self.hidden + context.interval)) + self._speed * context.interval
+        self.leap = miss / reach
 
     def _predict(self, taken: Sequence[Place], camera: np.ndarray | None = None) -> Window:
         context, before = self._context, self._before
@@ -188,9 +192,6 @@ class Hypothesis:
         interval = self._context.interval
         self.appearance.settle(self.seen, self.place)
         self.clarity = self.visible * min(max((self.appearance.level - DIM) / (PLAIN - DIM), 0), 1)
-        # One that has bounced is near where it was.
-        miss = min(math.dist(self.place.state[:2], each[:2]) for each in (self._prior.state, self._before.state))
-        self.leap = miss / (self.place.radius * (1 + STROLL * (self.hidden + interval)) + self._speed * interval)
         self.hidden = 0.0 if self.shows else self.hidden + interval
         self._home = self._home + min(interval / SETTLING, 1) * (self.place.state[:4] - self._home)
 

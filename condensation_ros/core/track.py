@@ -16,10 +16,12 @@ from .estimate import Estimate
 from .filter.motion import Motion
 from .frame import Frame
 from .hypothesis import Context, Hypothesis, explain_away
-from .measure.appearance import Appearance
+from .measure.appearance import SIGHTING, Appearance
 from .measure.window import Window, layout
+from .merging import merged
 from .report import report
 from .search.backdrop import Backdrop
+from .search.census import Census
 from .search.identity import Identity, Look
 from .search.search import Search
 from .shape.place import TOUCHING, Place
@@ -49,10 +51,9 @@ class Track:
         self._recent = deque([self._taught], maxlen=2)  # The newest may already have been half hidden.
         first = Hypothesis(place, appearance, self._layout)
         first.frame = frame
-        self.candidates = [
-            Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True, solitude=math.inf)
-        ]
+        self.candidates = [Candidate(first, 1.0, 1.0, 1.0, age=math.inf, plain=math.inf, sightings=1, claimed=True)]
         self._search: Search | None = None
+        self._census = Census(self._taught.sighting)
         self._last, self._speed = place, 0.0  # as it was last claimed; radii a second
         self._survey, self._passed = 0.0, False
         self.configure(config)
@@ -87,17 +88,16 @@ class Track:
         if self._size and frame.size != self._size:
             self._rescale(np.divide(frame.size, self._size))
         self._size, self._passed = frame.size, bool(passing)
-        rivals = [each.hypothesis for each in self.candidates[1:] if each.hypothesis.shows and each.sightings > 1]
-        others = [each.course(interval) for each in rivals]
+        rivals = [each.hypothesis for each in self.candidates[1:] if each.sightings > 1]
         near = [each for each in targets if self.followed and each.place.apart(self.followed.place) < 2 * TOUCHING]
-        others += [each.course(interval) for each in near if each.shows]
+        others = [each.course(interval) for each in (*rivals, *near) if each.shows]
         if near:
             association.contested(self.candidates[0], near, interval)
         shared = Context(frame, interval, self.config, self._motion, self._rng, leads=False)
         for rank, each in enumerate(self.candidates):
             context = replace(shared, likely=each.likely, own=each.own)
             each.hypothesis.step(context if rank else replace(context, leads=True, neighbours=others, passing=passing))
-        self.candidates = association.merged(self.candidates)
+        self.candidates = merged(self.candidates)
         for each in self.candidates:  # A new one has no motion yet by which to claim an object that another follows.
             each.hypothesis.merit -= NEWCOMER * (each.plain < NEW)
         explain_away([each.hypothesis for each in self.candidates])
@@ -106,11 +106,11 @@ class Track:
         """Weigh the candidates that were observed, learn, and look for more. `targets` are the other ones that show."""
         config = self.config
         for each in self.candidates:
-            returned = each.hypothesis.hidden and each.hypothesis.shows
+            if config.recover and each.likely and self._strayed(frame, each.hypothesis):
+                each.hypothesis.yield_to([each.place])
+                each.mass *= not self._strayed(frame, each.hypothesis)
             each.hypothesis.settle()
             each.recognise(self._identity, interval)
-            if (returned or each.hypothesis.leap > 1) and self._was_beside(frame, each.place):
-                each.mass = 0.0
             if not config.recover:  # The filter just runs on, so nothing but the image is in doubt.
                 each.mass, each.likeness = 1 / len(self.candidates), 0.0
         ranked = association.weighed(self.candidates, interval)
@@ -129,6 +129,9 @@ class Track:
             self._seek(frame, targets)
         elif self.place:
             self._search = None
+            if leader.own and config.recover and leader.hypothesis.appearance.contour.trust < 1 and self._census.due():
+                other = self._census.run(frame, leader.place, self._rng)
+                self._identity.surveyed(self._look(frame, other, leader.hypothesis.appearance) if other else None)
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.claim.status, self.candidates, self._last, self._size, self.config)
@@ -152,6 +155,8 @@ class Track:
         distractors = [each.look for each in alone if each.look and not each.likely]
         if leader and continuous and leader.look and leader in alone and self._identity.due:
             distractors += [self._look_at(leader, each) for each in targets if leader.place.apart(each) < 8 * TOUCHING]
+        separate = [each for each in alone if all(other is each or other.name in each.others for other in alone)]
+        self._identity.together([each.look for each in separate if each.look and each.sightings > 2 and not each.peer])
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
         for each in alone:
             recognised = each.likeness > RECOGNISED or not each.place.exact
@@ -161,7 +166,10 @@ class Track:
             self._last, self._speed = leader.place, math.hypot(*leader.hypothesis.velocity[:2]) / leader.place.radius
             if leader.hypothesis.appearance.sighting is not self._recent[-1].sighting:
                 self._recent.append(leader.hypothesis.appearance.fork())
-                self._backdrops.append(Backdrop(leader.hypothesis.seen.window.frame, leader.place))
+            frame = leader.hypothesis.seen.window.frame
+            due = self._survey <= 0 and all(frame.time - each.time > SIGHTING for each in self._backdrops)
+            if due and not frame.scenery.unseen:
+                self._backdrops.append(Backdrop(frame, leader.place))
 
     def _seek(self, frame: Frame, targets: Sequence[Place]) -> None:
         recent, candidates = self._recent[0], self.candidates
@@ -186,21 +194,28 @@ class Track:
         if self._was_beside(frame, place):
             return
         if not appearance.contour.rigid:
-            window = Window(frame, place.shape, place.state, self._layout)
-            look = self._identity.look(window, place.state, appearance.region)
+            look = self._look(frame, place, appearance)
             if self._identity.likeness(look) + self._identity.background(look) < UNLIKE:
                 return
         reach = (REACH[0] + (REACH[1] + self._speed) * self.claim.unseen) * self._recent[0].sighting.place.radius
         away = 0.0 if self._survey > 0 else math.dist(place.state[:2], self._last.state[:2]) / reach
         hypothesis = Hypothesis(place, appearance, self._layout).roughened(self._rng)
-        self.candidates = association.admitted(candidates, hypothesis, away, peer=self._survey > 0)
+        self.candidates = association.admitted(candidates, hypothesis, away, self._survey > 0, self.claim.unseen)
 
     def _look_at(self, leader: Candidate, other: Place) -> Look:
         """Describe another target as if it were this one, so that it cannot pass for this one later."""
         own, hypothesis = leader.place, leader.hypothesis
         state = np.r_[other.state[:2], own.state[2], own.state[3] + math.log(other.radius / own.radius), own.state[4:]]
-        window = Window(hypothesis.seen.window.frame, own.shape, state, self._layout)
-        return self._identity.look(window, state, hypothesis.appearance.region)
+        return self._look(hypothesis.seen.window.frame, Place(own.shape, state), hypothesis.appearance)
+
+    def _look(self, frame: Frame, place: Place, appearance: Appearance) -> Look:
+        window = Window(frame, place.shape, place.state, self._layout)
+        return self._identity.look(window, place.state, appearance.region)
+
+    def _strayed(self, frame: Frame, hypothesis: Hypothesis) -> bool:
+        """Tell whether a step has come out of hiding, or has leapt, onto something that is known to be another."""
+        arrived = hypothesis.shows and (hypothesis.hidden > 0 or hypothesis.leap > 1)
+        return arrived and self._was_beside(frame, hypothesis.place)
 
     def _was_beside(self, frame: Frame, place: Place) -> bool:
         return any(each.shows(frame, place) for each in self._backdrops)
@@ -217,4 +232,4 @@ class Track:
             each.hypothesis = Hypothesis(rescaled(each.place), each.hypothesis.appearance.fork(), self._layout)
         for look in {self._taught, *self._recent}:
             look.sighting = replace(look.sighting, place=rescaled(look.sighting.place), prepared={})
-        self._last, self._search = rescaled(self._last), None
+        self._last, self._search, self._census = rescaled(self._last), None, Census(self._taught.sighting)

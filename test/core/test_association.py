@@ -66,19 +66,22 @@ def test_a_walker_keeps_its_size_behind_a_post():
     assert max(abs(each.shape[3]) for each in estimates) < 0.35 and abs(estimates[-1].shape[3]) < 0.15
 
 
-@pytest.mark.parametrize("company", [False, True])
-def test_a_track_rests_on_its_history_only_while_no_like_object_has_been_near(company):
-    tracker = Tracker()
-    places = [(100, (150, 80, 40)), (135, (140, 85, 50))][: 1 + company]
-    mask = walker(np.zeros_like(WALL), 100, 0, (1, 1, 1)).any(axis=2).astype(np.uint8)
-    for index in range(25):
-        image = WALL.copy()
-        for x, trousers in places:
-            walker(image, x + 3 * index, index, trousers)
-        if not index:
-            tracker.add(image, cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0])
-        (estimate,) = tracker.update(image, index / 10)
-    assert abs(estimate.pose[0] - 172) < 8 and tracker._tracks[0].candidates[0].sole != company
+def test_a_walker_who_returns_changed_is_taken_back_sooner_where_nobody_like_it_has_been_seen():
+    def confidence(company):
+        def frame(index, trousers):
+            image = walker(WALL.copy(), 270 - index, index, (150, 80, 40)) if company else WALL.copy()
+            return walker(image, 40 + index, index, trousers) if trousers else image
+
+        mask = walker(np.zeros_like(WALL), 40, 0, (1, 1, 1)).any(axis=2).astype(np.uint8)
+        tracker = Tracker()
+        tracker.add(frame(0, (150, 80, 40)), cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0])
+        for index in range(1, 70):
+            trousers = (150, 80, 40) if index < 50 else None if index < 64 else (110, 90, 70)
+            (estimate,) = tracker.update(frame(index, trousers), index / 10)
+            assert estimate.status is not Status.TRACKING or abs(estimate.pose[0] - 40 - index) < 20
+        return estimate.confidence
+
+    assert confidence(company=False) > confidence(company=True) + 0.1
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -86,11 +89,11 @@ def test_a_plain_rigid_target_does_not_shrink_as_it_goes_behind_a_pillar(seed):
     kite = np.array([[-22, 0], [-5, -22], [26, -3], [4, 22]])
 
     def frame(index):
-        image = cv2.fillPoly(WALL.copy(), [kite + (60 + index, 120)], (40, 70, 235), cv2.LINE_AA)
+        image = cv2.fillPoly(WALL.copy(), [np.add(kite, (60 + index, 120))], (40, 70, 235), cv2.LINE_AA)
         return cv2.rectangle(image, (120, 0), (195, 240), (150, 150, 150), cv2.FILLED)
 
     tracker = Tracker(Config(seed=seed))
-    tracker.add(frame(0), kite + (60, 120))
+    tracker.add(frame(0), np.add(kite, (60, 120)))
     estimates = [tracker.update(frame(index), index / 30)[0] for index in range(1, 200)]
     assert estimates[100].status is not Status.TRACKING
     assert all(each.status is Status.TRACKING for each in estimates[-20:])

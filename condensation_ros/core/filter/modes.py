@@ -19,7 +19,7 @@ ENTRY = 0.12  # A second: the rate at which a target that was none of them turns
 INDEPENDENT = 2.2  # Seconds after which an object's look is fresh evidence.
 SUREST = 6.0  # No look is surer than these log odds.
 # The model's own log odds are too sure. After a logistic fit on labelled clips: their weight, clarity's, and a bias.
-CALIBRATION, SLIGHTEST = (0.7, 2.4, -1.25), 0.01
+CALIBRATION, SLIGHTEST = (0.7, 1.8, -1.25), 0.01
 
 
 Floats = Sequence[float]  # One for each mode. There are too few for arrays to pay.

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..frame import Frame
-from ..picture import as_pairs, lookup, mapped, warped
+from ..picture import as_pairs, inverted, lookup, mapped, warped
 from ..shape.geometry import as_complex, as_xy
 from ..shape.place import Place
 from ..shape.space import Shape
@@ -39,9 +39,9 @@ def aligned(sighting: Sighting, place: Place, frame: Frame, rng: np.random.Gener
         rings = np.hstack([lookup(planes, places)[0] for planes in _planes(sighting, sighting.pixels)])
         rings[_SIZES > 1, :COLOUR] = 0  # Outside, only the lack of its colours is the target's own.
         sighting.prepared["rings"] = [each.ravel() for each in np.hsplit(rings, 2)]
-    wanted, window = sighting.prepared["rings"], shape.frame(state) @ np.linalg.inv(sighting.source)
+    wanted, window = sighting.prepared["rings"], shape.frame(state) @ inverted(sighting.source)
     tables = _planes(sighting, frame.sample(warped((CELL * CELLS,) * 2, window)))
-    to_cells = (_TO_CELLS @ np.linalg.inv(window))[:2]
+    to_cells = (_TO_CELLS @ inverted(window))[:2]
     moving = 6 if shape.space.affine else 4
     rough = np.array(ROUGH[:moving]) * np.r_[[shape.size(state)] * 2, np.ones(moving - 2)]
     best = state[None]

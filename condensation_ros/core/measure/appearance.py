@@ -15,7 +15,7 @@ import numpy as np
 from ..config import Config
 from ..filter.particles import Proposal
 from ..shape.geometry import area, as_xy
-from ..shape.place import Place
+from ..shape.place import TOUCHING, Place
 from .alignment import aligned
 from .contour.model import Contour
 from .depth import Depth
@@ -29,6 +29,7 @@ from .window import CELLS, Window
 
 # Shares of the contour's usual evidence.
 FITS, STEADY, WHOLE = 0.4, 0.7, 0.85  # With less it is not used; is not enough alone; may be off on one side.
+SOUND = 0.95  # With less, it is no sighting: one that has begun to spill would draw later fits out too.
 CALM = 0.11  # Radii from the prediction within which the contour is enough alone.
 ENDS = 2.5  # How much more the coarse models' forms count where the contour has settled all else.
 DOUBT = 12.0  # Log-likelihood that the coarse models must make good where a trusted contour does not fit.
@@ -36,6 +37,7 @@ RETRY = 10  # Frames between two tries of a contour that is not trusted.
 RESPITE = 6  # The most lessons between two realignments.
 CLEAR, WIDE = 5.0, 48  # With no peak of this log-likelihood, a window of so many cells is tried.
 UNSURE, REPOSED = 0.75, 3.0  # Under this share of the template's usual, another angle is tried; it must win by so much.
+LIKER = 0.15  # The template must gain this share too: a body and the hand that holds it may be one blob.
 ALIKE, BETTER = 0.7, 0.02  # The correlation, and the gain in evidence, that a realigned contour must show.
 SHRUNK = 0.95  # An outline that is realigned to less of its area has taken an occluder's edge for its own.
 LESSON, UPKEEP = 0.13, 0.7  # Seconds between two lessons for the contour; for the models that it leaves idle,
@@ -179,6 +181,8 @@ class Appearance:
         self.depth.settle(window, place, sure)
         if self._deep and self.depth.covered:
             return
+        if sure and since["sighting"] >= SIGHTING and self.level > (SOUND if place.exact else STEADY):
+            self.sighting, since["sighting"] = self._sighted(window, place.state), 0.0
         if place.exact and sure and since["lesson"] >= LESSON:
             self.contour.adapt(window, place, self._pace("lesson"))
             if len(seen.measurements) == 1 and since["upkeep"] < 2 * UPKEEP:
@@ -189,8 +193,6 @@ class Appearance:
                 if model not in seen.measurements:
                     model.locate(window, ())
                 model.adapt(window, place, pace)
-            if sure and since["sighting"] >= SIGHTING and self.level > (WHOLE if place.exact else STEADY):
-                self.sighting, since["sighting"] = self._sighted(window, place.state), 0.0
 
     @property
     def _models(self) -> list[Model]:
@@ -220,12 +222,17 @@ class Appearance:
     def _reposed(self, seen: Observation) -> Observation:
         """Try the angle that the region suggests, if the template finds little at the predicted one."""
         window, (state, height) = seen.window, seen.best
-        if not (self.template and self.region) or self.template.level(window, state) > UNSURE:
+        if not (self.template and self.region) or (level := self.template.level(window, state)) > UNSURE:
+            return seen
+        if any(each.distances(state) < 2 * TOUCHING for each in window.neighbours):  # Two bodies make one blob.
             return seen
         if (suggested := self.region.suggestion(window)) is None:
             return seen
         other = Observation.located(replace(window, cells=CELLS, state=suggested), self._models)
-        if other.best[1] > max(height, 0) + REPOSED:
+        if (
+            other.best[1] > max(height, 0) + REPOSED
+            and self.template.level(other.window, other.best[0]) > level + LIKER
+        ):
             return replace(other, jump=np.concatenate([[0, 0], (suggested - window.state)[2:]]))
         return Observation.located(window, self._models)  # The models go on from the window that they last measured.
 

@@ -19,7 +19,7 @@ class Backdrop:
     """The thumbnail of an image in which the target was at a known place."""
 
     def __init__(self, frame: Frame, place: Place) -> None:
-        self._grey, self._place = frame.surveyed().grey, place
+        self._grey, self._place, self.time = frame.surveyed().grey, place, frame.time
 
     def shows(self, frame: Frame, place: Place) -> bool:
         """Tell whether what is now at a place was there too, beside the target. The camera may have panned."""

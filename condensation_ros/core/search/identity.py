@@ -33,7 +33,10 @@ STORED, STORED_USUAL = (0.0, 3.0), (0.5, 1.8)  # to the three nearest views, bey
 OTHER, CLEAR = (-2.5, -2.3), (0.15, 0.7)  # and to another object rather than the target, until that is clearly less.
 ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the taught view; with less than this.
 STILL, USUALLY_STILL = -14.0, 0.4  # For being all background; the share of that, beyond the usual, that is free.
-RIVALS, CROWD = (-2.5, 0.0), 0.7  # Of an object that is no rival, and a full one; what a rival costs any look.
+RIVALS = (-2.5, 0.0)  # Of an object that is no rival, and a full one.
+RIVAL, RAREST = -0.9, -6.5  # Of the likest other object: as is usual, and at the least.
+SURVEYED = 0.7  # By this, each part of the image that is looked over lowers what may be yet unmet.
+CROWD = 0.5  # A look is judged from halfway between the target's odds and that object's.
 ALONE = 0.45  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
 ALIEN = -6.0  # Under this, an object is of another kind altogether.
 _RANGE = np.arange(256)
@@ -67,10 +70,15 @@ class Identity:
         self._views = [self.look(window, window.state, region)]  # The first is the taught one.
         self._others: deque[Look] = deque(maxlen=OTHERS)
         self._pending: deque[tuple[float, Look]] = deque()
-        self.rivalry = 0.0  # how like the target the likest other object was, from 0 to 1
+        self._rival, self._unmet = RAREST, RIVAL  # log odds of the likest other object: as met, and as presumed
         self._time, self._noted, self._count = 0.0, 0.0, 0
         self._usual, self._usually_still = np.array(STORED_USUAL), 0.1
         self._stack()
+
+    @property
+    def rivalry(self) -> float:
+        """How like the target the likest other object was, from 0 to 1."""
+        return min(max((self._rival - RIVALS[0]) / (RIVALS[1] - RIVALS[0]), 0), 1)
 
     @property
     def due(self) -> bool:
@@ -96,7 +104,9 @@ class Identity:
     def likeness(self, look: Look, own: bool = False) -> float:
         """Return the log-likelihood ratio for a look's being the target's. `own` is for one followed all along."""
         taught, stored, other = self._compare(look)
-        odds = self._odds(taught, stored) - CROWD * self.rivalry
+        crowding = CROWD * (max(self._rival, self._unmet) - RIVAL)
+        # What has been followed all along cannot have been mixed up with an object elsewhere.
+        odds = self._odds(taught, stored) - (min(crowding, 0) if own else crowding)
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
         odds *= 1 if odds > 0 or not own else ALONE + (1 - ALONE) * self.rivalry
         odds += ESTRANGED * np.prod(np.maximum(1 - taught / KINDRED, 0))
@@ -124,13 +134,24 @@ class Identity:
             self._pending.append((self._time, look))
             self._others.extend(others)
             for odds in (self._odds(*self._compare(other)[:2]) for other in others):
-                self.rivalry = max(self.rivalry, float(np.interp(odds, RIVALS, (0, 1))))
+                self._rival = max(self._rival, odds)
             if self._time - self._pending[0][0] >= PROBATION:
                 if len(self._views) > VIEWS:  # The view that is most like a later one makes room.
                     patterns = self._patterns[1 : len(self._views)]
                     del self._views[1 + int(np.triu(patterns @ patterns.T, 1).max(axis=1).argmax())]
                 self._views.append(self._pending.popleft()[1])
             self._stack()
+
+    def surveyed(self, likest: Look | None) -> None:
+        """Note that a part of the image has been looked over, and the look in it that was most like the target's."""
+        self._unmet -= SURVEYED
+        if likest:
+            self._rival = max(self._rival, self._odds(*self._compare(likest)[:2]))
+
+    def together(self, looks: Sequence[Look]) -> None:
+        """Note the looks of separate objects in one image. At most one of them is the target."""
+        if len(looks) > 1:
+            self._rival = max(self._rival, sorted(self._odds(*self._compare(each)[:2]) for each in looks)[-2])
 
     def _odds(self, taught: np.ndarray, stored: np.ndarray) -> float:
         return float(

@@ -5,6 +5,7 @@ The part is reduced to coarse cells of slope and colour, and correlated with the
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import numpy as np
 
 from ..measure.features import CELL
 from ..measure.sighting import COLOUR, Sighting
-from ..picture import Picture, as_pairs, mapped, warped
+from ..picture import Picture, as_pairs, inverted, mapped, warped
 from ..shape.geometry import as_xy, filled
 
 TILE = (64, 48)  # Cells that are scanned at once.
@@ -48,6 +49,18 @@ def pitch(sighting: Sighting) -> float:
     return max(max(shape.radius / RADIUS, float(np.abs(shape.body).max()) / LONGEST) * math.exp(state[3]), FINEST)
 
 
+def covering(
+    sighting: Sighting, zoom: float, poses: Sequence[Pose], size: tuple[int, int], near: np.ndarray
+) -> list[Tile]:
+    """Return overlapping tiles that cover an image of this size, the nearest to a place (2,) first."""
+    cell, axes = pitch(sighting) * math.exp(zoom), []
+    for side, cells in zip(size, TILE):
+        count = math.ceil((side / cell - 2 * RADIUS) / (cells - 2 * RADIUS))
+        axes.append(np.linspace(cells * cell / 2, side - cells * cell / 2, count) if count > 1 else [side / 2])
+    centres = np.array(list(itertools.product(*axes)))
+    return [Tile(sighting, zoom, poses, each) for each in centres[np.argsort(np.linalg.norm(centres - near, axis=1))]]
+
+
 def scan(tile: Tile, picture: Picture) -> list[tuple[float, np.ndarray]]:
     """Return the highest correlations in a tile whose poses are prepared, each with its state (D,)."""
     sighting, cell = tile.sighting, pitch(tile.sighting) * math.exp(tile.zoom)
@@ -79,7 +92,7 @@ def prepare(sighting: Sighting, pose: Pose) -> None:
     """Work out the conjugate spectrum of a sighting in a pose, with zero mean and unit norm."""
     shape, state, side = sighting.place.shape, _posed(sighting, pose), 2 * _HALF + 1
     state[:2], size = 0, (CELL * side,) * 2
-    source = sighting.source @ np.linalg.inv(shape.frame(state)) @ _centred(size, pitch(sighting) / CELL, state[:2])
+    source = sighting.source @ inverted(shape.frame(state)) @ _centred(size, pitch(sighting) / CELL, state[:2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     planes = sighting.planes(
         cv2.warpAffine(sighting.pixels, source[:2], size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

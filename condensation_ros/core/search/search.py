@@ -18,7 +18,7 @@ from ..measure.alignment import aligned
 from ..measure.appearance import Appearance
 from ..measure.sighting import Sighting
 from ..shape.place import Place
-from .scan import RADIUS, TILE, Tile, pitch, prepare, scan
+from .scan import Tile, covering, prepare, scan
 
 # In units of about a millisecond: what a frame may spend, and what the steps cost. The core has no clock.
 BUDGET, PREPARE, SCAN, POSE, ALIGN = 6.0, 0.6, 1.0, 0.05, 1.8
@@ -93,13 +93,12 @@ def _settled(sighting: Sighting, peak: Place, frame: Frame, rng: np.random.Gener
 def _tiles(last: Sighting, taught: Sighting, size: tuple[int, int]) -> Iterator[Tile]:
     """Give tiles without end: in turn, one in a likely pose, and one of those that cover every size and angle."""
 
-    def covering(plans: Sequence[tuple[Sighting, float, Sequence]]) -> Iterator[Tile]:
-        for sighting, zoom, poses in itertools.cycle(plans):
-            for centre in _centres(size, pitch(sighting) * math.exp(zoom), last.place.state[:2]):
-                yield Tile(sighting, zoom, poses, centre)
+    def cycled(plans: Sequence[tuple[Sighting, float, Sequence]]) -> Iterator[Tile]:
+        for plan in itertools.cycle(plans):
+            yield from covering(*plan, size, last.place.state[:2])
 
     zoom = last.place.state[3] - taught.place.state[3]
-    likely = covering(
+    likely = cycled(
         [
             (last, 0, _LIKELY[0]),
             (taught, zoom, _LIKELY[0]),
@@ -110,17 +109,7 @@ def _tiles(last: Sighting, taught: Sighting, size: tuple[int, int]) -> Iterator[
     )
     steps = sorted(range(-SIZES, SIZES + 1), key=lambda step: abs(step - 0.4))
     steps = [step for step in steps if not step or SMALLEST <= taught.place.radius * SIZE_STEP**step <= 0.6 * min(size)]
-    every = covering([(sighting, step * math.log(SIZE_STEP), _ANGLES) for sighting in (taught, last) for step in steps])
+    every = cycled([(sighting, step * math.log(SIZE_STEP), _ANGLES) for sighting in (taught, last) for step in steps])
     if last is taught:
         return itertools.chain([next(likely)], every)
     return itertools.chain(itertools.islice(likely, 4), itertools.chain.from_iterable(zip(likely, every)))
-
-
-def _centres(size: tuple[int, int], cell: float, near: np.ndarray) -> np.ndarray:
-    """Return the centres (n, 2) of overlapping tiles that cover the image, the nearest to a place (2,) first."""
-    axes = []
-    for side, cells in zip(size, TILE):
-        count = math.ceil((side / cell - 2 * RADIUS) / (cells - 2 * RADIUS))
-        axes.append(np.linspace(cells * cell / 2, side - cells * cell / 2, count) if count > 1 else [side / 2])
-    centres = np.array(list(itertools.product(*axes)))
-    return centres[np.argsort(np.linalg.norm(centres - near, axis=1))]

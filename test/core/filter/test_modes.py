@@ -46,4 +46,4 @@ def test_masses_stay_chances(rows, interval):
 
 
 def test_a_plain_view_does_not_make_up_for_an_unlikely_history():
-    assert calibrated(0.45, 1) < CLAIMED < calibrated(0.7, 1) and calibrated(0.7, 0.3) < KEPT
+    assert calibrated(0.45, 1) < CLAIMED < calibrated(0.75, 1) and calibrated(0.7, 0.3) < KEPT

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...frame import Frame
-from ...picture import mapped, on_image, warped
+from ...picture import inverted, mapped, on_image, warped
 from ...shape.geometry import filled
 from ..window import Window
 
@@ -25,7 +25,7 @@ class Crop:
 
     def __init__(self, frame: Frame, matrix: np.ndarray) -> None:
         assert frame.backbone
-        self.side, self.matrix, self.inverse = SIDE // STRIDE, matrix, np.linalg.inv(matrix)
+        self.side, self.matrix, self.inverse = SIDE // STRIDE, matrix, inverted(matrix)
         pixels = frame.sample(warped((SIDE, SIDE), matrix @ np.diag([1 / STRIDE, 1 / STRIDE, 1])))
         maps = [_regridded(each, self.side) for each in frame.backbone(pixels)]
         self.features = np.concatenate(maps).reshape(-1, self.side**2).T

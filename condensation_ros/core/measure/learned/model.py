@@ -11,6 +11,7 @@ import numpy as np
 
 from ...config import Config
 from ...filter.particles import Proposal
+from ...picture import inverted
 from ...shape.geometry import as_xy
 from ...shape.place import Place
 from ..model import Measurement
@@ -82,7 +83,7 @@ class Learned:
     def odds(self, window: Window, hints: Sequence[Proposal]) -> np.ndarray:
         """Return the log odds that each pixel of a window is the object's."""
         self._look(window, hints)
-        return VOTE * self._view.crop.laid(self._votes, np.linalg.inv(window.to_pixels), window.pixels.shape[:2])
+        return VOTE * self._view.crop.laid(self._votes, inverted(window.to_pixels), window.pixels.shape[:2])
 
     def read(self, window: Window, state: np.ndarray, places: np.ndarray) -> np.ndarray:
         """Return the features (K, C) at places (K, 2) on an object that is in a state (D,)."""

@@ -35,7 +35,8 @@ TAKEN = -5.0  # Log odds for a pixel that is on another object, and off this one
 TRACEABLE, TRACING = ((32, 0), (14, 0.56)), 0.85  # Pixels of radius, with contrast, to start; the share to go on.
 FRAGMENT = 0.25  # Of the body's area. Less is a piece of an object that is too faint to trace.
 MOVED = 0.01  # Share of the pixels that the object is taken to change, before its background has been seen.
-POSE_ERRORS = (0.12, 0.12, 0.1)  # Of a traced outline's centre in radii, angle and log size, at a perfect contrast.
+POSE_ERRORS = (0.12, 0.12)  # Of a traced outline's centre in radii, and its angle, at a perfect contrast.
+SIZE_ERROR = (0.045, 3.3)  # Likewise of its log size, and at least so many pixels of its radius.
 ERROR = 0.4  # Radii by which its centre errs.
 LIKE_SIZE, ELONGATED = 0.4, 0.08  # Log size within which a blob may be the body; the elongation that tells its angle.
 TURNED = 0.25  # Radians. A blob at a nearer angle suggests nothing new.
@@ -95,7 +96,8 @@ class Region:
         if area(outline) < FRAGMENT * area(as_xy(place.outline)):
             return replace(self._located, error=ERROR)
         mean, sureness = _Blob.of(as_xy(place.outline)).onto(_Blob.of(outline), state)
-        centre, angle, size = ((self._usual.value / error) ** 2 for error in POSE_ERRORS)
+        errors = (*POSE_ERRORS, max(SIZE_ERROR[0], SIZE_ERROR[1] / place.radius))
+        centre, angle, size = ((self._usual.value / error) ** 2 for error in errors)
         precision = [*[centre / place.radius**2] * 2, angle * sureness, size, *[0] * (len(state) - 4)]
         return replace(self._located, form=Proposal(mean, np.diag(precision)), outline=as_complex(outline), error=ERROR)
 
