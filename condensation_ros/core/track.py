@@ -180,6 +180,9 @@ class Track:
         if not (found := self._search.run(frame, [*targets, *(each.place for each in settled)], self._rng)):
             return
         appearance, place = found
+        whole = Place(place.shape, np.r_[place.state[:3], self._last.state[3], place.state[4:]])
+        if any(each.apart(whole) < 1 for each in targets):  # It is a corner of a target like this one.
+            return
         appearance.contour.rigidity = recent.contour.rigidity  # That is the object's, whichever look was matched.
         if not any(each.likeness > CERTAIN and each.place.distances(place.state) < 1 for each in settled):
             self._admit(frame, appearance, place)

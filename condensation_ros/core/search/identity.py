@@ -105,8 +105,11 @@ class Identity:
         """Return the log-likelihood ratio for a look's being the target's. `own` is for one followed all along."""
         taught, stored, other = self._compare(look)
         crowding = CROWD * (max(self._rival, self._unmet) - RIVAL)
-        # What has been followed all along cannot have been mixed up with an object elsewhere.
-        odds = self._odds(taught, stored) - (min(crowding, 0) if own else crowding)
+        if crowding < 0:  # Only what the taught look has is rare. Stored views may have crept onto the background.
+            crowding *= min(max(2 * (taught / KINDRED).max() - 1, 0), 1)
+        elif own:  # What has been followed all along has not been mixed up with an object elsewhere.
+            crowding = 0.0
+        odds = self._odds(taught, stored) - crowding
         odds += np.maximum(other - stored, np.negative(CLEAR)) @ OTHER
         odds *= 1 if odds > 0 or not own else ALONE + (1 - ALONE) * self.rivalry
         odds += ESTRANGED * np.prod(np.maximum(1 - taught / KINDRED, 0))
