@@ -79,9 +79,10 @@ def test_a_targets_own_pattern_gives_a_pose_where_no_edge_shows():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("shape", "seed"), [("arrow", 0), ("rectangle", 1)])
-def test_a_rendered_approach_gives_range_and_bearing(shape, seed):
-    assert (approach(shape, seed, Config(seed=seed))[:, :2] < [0.02, 0.3]).all(axis=1).mean() >= 0.95
+@pytest.mark.parametrize(("shape", "seeds"), [("arrow", [0]), ("rectangle", [0, 1, 2])])
+def test_rendered_approaches_give_range_and_bearing(shape, seeds):
+    misses = np.concatenate([approach(shape, seed, Config(seed=seed)) for seed in seeds])
+    assert (misses[:, :2] < [0.02, 0.3]).all(axis=1).mean() >= 0.95
 
 
 @pytest.mark.slow
