@@ -118,7 +118,7 @@ class Identity:
 
     def akin(self, look: Look) -> bool:
         """Tell whether a look is near enough to the target's that the two could be mixed up."""
-        return self._odds(*self._compare(look)[:2]) > ALIEN
+        return self._plain_odds(look) > ALIEN
 
     def background(self, look: Look) -> float:
         """Return the log-likelihood ratio by how much of a look was there already, while the target was elsewhere."""
@@ -136,8 +136,7 @@ class Identity:
             self._noted = self._time
             self._pending.append((self._time, look))
             self._others.extend(others)
-            for odds in (self._odds(*self._compare(other)[:2]) for other in others):
-                self._rival = max(self._rival, odds)
+            self._rival = max([self._rival, *map(self._plain_odds, others)])
             if self._time - self._pending[0][0] >= PROBATION:
                 if len(self._views) > VIEWS:  # The view that is most like a later one makes room.
                     patterns = self._patterns[1 : len(self._views)]
@@ -149,12 +148,16 @@ class Identity:
         """Note that a part of the image has been looked over, and the look in it that was most like the target's."""
         self._unmet -= SURVEYED
         if likest:
-            self._rival = max(self._rival, self._odds(*self._compare(likest)[:2]))
+            self._rival = max(self._rival, self._plain_odds(likest))
 
     def together(self, looks: Sequence[Look]) -> None:
         """Note the looks of separate objects in one image. At most one of them is the target."""
         if len(looks) > 1:
-            self._rival = max(self._rival, sorted(self._odds(*self._compare(each)[:2]) for each in looks)[-2])
+            self._rival = max(self._rival, sorted(map(self._plain_odds, looks))[-2])
+
+    def _plain_odds(self, look: Look) -> float:
+        """Return a look's log odds by the target's own views alone, whatever else has been seen."""
+        return self._odds(*self._compare(look)[:2])
 
     def _odds(self, taught: np.ndarray, stored: np.ndarray) -> float:
         return float(
