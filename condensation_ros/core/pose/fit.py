@@ -77,6 +77,12 @@ def projected(curve: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> 
     return (x + 1j * y) / z
 
 
+def on_plane(seen: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Return the points (K,) on a plane that have this image (K,)."""
+    x, y, w = np.linalg.solve(np.column_stack([rotation[:, :2], position]), [seen.real, seen.imag, np.ones(len(seen))])
+    return (x + 1j * y) / w
+
+
 def _refine(
     curve: np.ndarray,
     seen: np.ndarray,

@@ -22,7 +22,7 @@ from ..shape.geometry import (
 )
 from ..status import Status
 from .camera import Camera
-from .fit import Fit, fit_both, nearest
+from .fit import Fit, fit_both, nearest, on_plane
 from .lock import Lock
 from .pose import Pose
 
@@ -39,6 +39,8 @@ STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
 MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
 RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
+ANCHOR_RATE = 0.02  # In a frame: slow, as the edges' pose may stray for a moment before it is refused.
+SLIP = 0.2  # Radii. A pose that puts the outline further from its anchors is another turn of a symmetric shape.
 RETRY = 1.0  # Seconds between such matchings while the shape does not fit.
 
 
@@ -126,6 +128,11 @@ class PoseSolver:
             except ValueError:
                 if not (estimate.patterned and starts):
                     raise
+                path = np.append(self._anchors, self._anchors[0])
+                fits = fit_both(path, self._anchors[visible], seen, camera.focal) or fits
+            else:
+                if estimate.patterned:
+                    self._anchor(fits[0], seen, visible)
         elif not (fits and fits[0].error < tolerance):
             miss = f": it is {fits[0].error:.1f} px off" if fits else ""
             raise ValueError(f"the outline is no view of the target's true shape{miss}")
@@ -135,6 +142,15 @@ class PoseSolver:
     def face(self, normal: np.ndarray, stamp: float) -> None:
         """Take the plane's normal (3,) as depth has measured it. It settles the two-fold tilt for a moment."""
         self._measured = (normal, stamp)
+
+    def _anchor(self, fit: Fit, seen: np.ndarray, visible: np.ndarray) -> None:
+        """Learn where on the plane the outline's points lie, from a pose that the edges gave.
+
+        A pattern holds the outline as it was taught, which may be pixels from the true shape.
+        """
+        moves = on_plane(seen, fit.rotation, fit.position) - self._anchors[visible]
+        if np.abs(moves).mean() < SLIP * self._curve.std():
+            self._anchors[visible] += ANCHOR_RATE * moves
 
     def _match(self, estimate: Estimate, chosen: np.ndarray, camera: Camera, visible: np.ndarray) -> np.ndarray:
         """Return the place on the true shape of each chosen point. Of equal fits, the one upright as taught wins."""
