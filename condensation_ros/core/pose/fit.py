@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from ..shape.geometry import as_xy
+from .course import Course
 
 MAX_STEPS = 10
 SETTLED = 0.02  # Pixels, RMS: a step that moves the curve less than this is the last.
@@ -39,6 +40,7 @@ class Fit:
     support: np.ndarray  # (n,) for each point that has a say in the pose, which side of the curve it lies on
     scatter: float  # pixels: the median distance of the points that lie near the curve
     misses: np.ndarray  # pixels: the distances of the points, or of those edges that run along the curve
+    fused: bool = False  # It has weighed a course against the points.
 
 
 def fit_both(curve: np.ndarray, anchors: np.ndarray, seen: np.ndarray, focal: float) -> list[Fit]:
@@ -62,13 +64,20 @@ def nearest(points: np.ndarray, path: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def onto_edges(
-    fit: Fit, curve: np.ndarray, edges: np.ndarray, runs: np.ndarray, focal: float, outliers: Sequence[float]
+    fit: Fit,
+    curve: np.ndarray,
+    edges: np.ndarray,
+    runs: np.ndarray,
+    focal: float,
+    outliers: Sequence[float],
+    prior: tuple[Course, float] | None = None,
 ) -> Fit | None:
     """Bring a pose onto the image's edges (n,), of which some are those of other things.
 
     `runs` (n,) point along them, with their weights for lengths. `outliers` stand for OUTLIER, round by round.
+    A `prior` is a course to weigh against the edges, and the variance of their mean in square pixels.
     """
-    return _refine(curve, edges, focal, fit.rotation, fit.position, outliers, runs)
+    return _refine(curve, edges, focal, fit.rotation, fit.position, outliers, runs, prior)
 
 
 def projected(curve: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
@@ -91,9 +100,10 @@ def _refine(
     shift: np.ndarray,
     outliers: Sequence[float],
     runs: np.ndarray | None = None,
+    prior: tuple[Course, float] | None = None,
 ) -> Fit | None:
     """Gauss-Newton steps on the distances across the curve. None if the plane passes behind the camera."""
-    flat = as_xy(curve)
+    flat, held = as_xy(curve), prior[0].precision * prior[1] if prior else np.zeros((6, 6))
     for outlier in outliers:
         for _ in range(MAX_STEPS):
             arms = flat @ rotation[:, :2].T
@@ -105,8 +115,9 @@ def _refine(
             tangents = image[side + 1] - image[side]
             normals = 1j * tangents / (np.abs(tangents) + 1e-15)
             misses = focal * ((seen - image[side]) * normals.conj()).real
+            # The slopes are the curve's. Taken at the seen points, their noise would draw a loose pose ever nearer.
             across = normals * (focal / depths[side])
-            nx, ny, nz = across.real, across.imag, -(across * seen.conj()).real
+            nx, ny, nz = across.real, across.imag, -(across * image[side].conj()).real
             ax, ay, az = arms[side].T
             jacobian = np.array([nx, ny, nz, ay * nz - az * ny, az * nx - ax * nz, ax * ny - ay * nx])
             if runs is None:
@@ -119,13 +130,15 @@ def _refine(
                 weights = cv2.morphologyEx((near * aligned)[None], cv2.MORPH_OPEN, _RUN)[0] * np.abs(runs) / len(seen)
                 damping = EDGE_DAMPING * outlier**2 * np.array([shift[2] ** -2] * 3 + [1] * 3)
             information = jacobian * weights @ jacobian.T
-            step = np.linalg.solve(information + np.diag(damping), jacobian @ (weights * misses))
+            pull = jacobian @ (weights * misses) - (held @ prior[0].offset(rotation, shift) if prior else 0)
+            step = np.linalg.solve(information + (held if prior else np.diag(damping)), pull)
             rotation, shift = cv2.Rodrigues(step[3:])[0] @ rotation, shift + step[:3]
             if step @ information @ step < (SETTLED * outlier) ** 2:
                 break
     left = np.abs(misses - step @ jacobian)
-    error = OUTLIER * np.sqrt(np.expm1(np.mean(np.log1p((left / OUTLIER) ** 2))))
+    counted = left if runs is None else np.minimum(left, ON_CURVE)  # It is no merit to be near an occluder's edge.
+    error = OUTLIER * np.sqrt(np.expm1(np.mean(np.log1p((counted / OUTLIER) ** 2))))
     anchors, near = curve[side] + along * (curve[side + 1] - curve[side]), left[left < ON_CURVE]
     scatter = float(np.median(near)) if len(near) else ON_CURVE
     left = left if runs is None else left[aligned]
-    return Fit(rotation, shift, anchors, float(error), information, side[weights > 0], scatter, left)
+    return Fit(rotation, shift, anchors, float(error), information, side[weights > 0], scatter, left, prior is not None)

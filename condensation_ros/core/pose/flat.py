@@ -35,7 +35,7 @@ EDGE_ERROR = 0.15  # Pixels: the least error to assume, however well the curve f
 INDEPENDENT_POINTS = 6  # Neighbouring points of a smooth outline err together.
 EDGE_BIAS = 0.15  # Pixels by which a whole outline may lie inside or outside the true edge.
 TILT_LIMIT = 0.35  # Radians. Near face-on, tilt barely changes the image, but this much would show.
-STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's.
+STEADINESS = 2.0  # Log odds in favour of the tilt nearer to the last frame's, where no edges are locked on.
 MEASURED = 0.25  # Seconds for which a normal from depth is good enough to choose between the two.
 RIVAL = 1.0  # Pixels. A mirrored tilt that fits the outline this much worse is not tried on the edges.
 TURNS = 16  # Tried in matching the true shape to the outline.
@@ -131,6 +131,7 @@ class PoseSolver:
                 path = np.append(self._anchors, self._anchors[0])
                 fits = fit_both(path, self._anchors[visible], seen, camera.focal) or fits
             else:
+                self._normal = None  # The lock has weighed the last pose already.
                 if estimate.patterned:
                     self._anchor(fits[0], seen, visible)
         elif not (fits and fits[0].error < tolerance):
@@ -174,7 +175,7 @@ class PoseSolver:
     def _choose(self, fits: list[Fit], radius: float, stamp: float) -> Pose:
         """Pick one of the two tilts, and widen the covariance by the chance that it is the other."""
         variance = max(fits[0].error, EDGE_ERROR) ** 2 / INDEPENDENT_POINTS
-        best, other = fits[0], fits[-1]
+        best, other = fits[0], min(fits, key=lambda each: each.rotation[:, 2] @ fits[0].rotation[:, 2])
         odds = (other.error**2 - best.error**2) / (2 * variance)
         apart = (other.rotation - best.rotation)[:, 2]
         if self._measured and abs(stamp - self._measured[1]) < MEASURED:

@@ -4,6 +4,7 @@ Something that hides a part of the target brings edges of its own, and the track
 So more is asked of a first pose than of one that goes on from the last image. A first pose needs edges that fix a
 homography: that has two more degrees of freedom than a pose, so a false side shows as a misfit. After that, the last
 pose says which edges are the target's, and they need only fix the pose, as three sides of a rectangle mostly do.
+Where they hold it only loosely, its course steadies it.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import numpy as np
 
 from ..shape.geometry import as_complex
 from .camera import Camera
+from .course import Course
 from .fit import CUTOFF, ON_CURVE, Fit, nearest, onto_edges, projected
 
 SPAN = 2  # An edge's direction is that between the edges this many before and after it.
@@ -29,10 +31,11 @@ STRAINED = 0.15  # The most of those that a pose may have, for each edge that is
 FIRMNESS = 0.0005  # Of the whole outline's hold on a homography, which a first pose's edges keep in every direction.
 MEMORY = 0.3  # Seconds for which a pose is a start for the next.
 ALIKE = 0.08  # Radii. Two poses whose images are anywhere further apart take different edges for the target's.
-AS_MANY = 0.95  # Of the best pose's edges, which a like one must have too.
+AS_MANY = 0.95  # Of the best pose's edges, which a rival must have too.
+MARGIN = (0.03, 0.8)  # Pixels, and a factor, by which a like pose must fit better than the one that is followed.
 PATIENCE = 1.0  # Seconds for which the pose that has been followed stands against one that explains more edges.
 INDEPENDENT = 0.25  # Share of the edges that count as independent: neighbours err together.
-DOUBT = 0.006  # Of the range: the largest standard deviation of a position that rests on a part of the outline.
+DOUBT = 0.008  # Of the range: the largest standard deviation of a position that rests on a part of the outline.
 _TOO_LITTLE = "too little of the target's true shape lies on the image's edges"
 
 
@@ -55,7 +58,7 @@ class Lock:
         self._curve, self._moves = curve, _homography_moves(curve)
         self._scatter = self._roughness = 0.0  # the usual ones
         self._last: Fit | None = None
-        self._stamp, self._velocity = -math.inf, np.zeros(3)  # seconds, and metres a second
+        self._course: Course | None = None
         self._agreed = -math.inf  # the last stamp at which no other pose contested the one that is followed
 
     def fits(self, starts: list[Fit], edges: np.ndarray, camera: Camera, stamp: float) -> list[Fit]:
@@ -64,24 +67,25 @@ class Lock:
         `starts` are the poses that fit the tracked outline.
         """
         seen = _Edges(edges, camera)
-        fits = self._refined(starts, seen, OUTLIERS)
+        fits = _as_many(self._refined(starts, seen, OUTLIERS))
         if fits:
-            fault = self._strain(fits[0]) or self._slack(fits[0], seen.count)
+            fault = self._fault(fits[0], seen)
         else:
             fault = _TOO_LITTLE if starts else "the outline is no view of the target's true shape"
-        followed = self._followed(seen, stamp)
-        alike = [each for each in fits if followed and self._is_like(each, followed) and not self._strain(each)]
+        course = self._course.at(stamp) if self._course and 0 <= stamp - self._course.stamp < MEMORY else None
+        followed = self._followed(self._last, course, seen) if self._last and course else None
+        alike = [each for each in fits if followed and self._is_like(each, followed) and not self._fault(each, seen)]
         if not followed or fault or fits[0] in alike or len(fits[0].support) <= len(followed.support):
             self._agreed = stamp
         if followed and stamp - self._agreed < PATIENCE:
-            enough = AS_MANY * max(len(each.support) for each in (followed, *alike))
-            if fault or fits[0] not in alike or len(fits[0].support) < enough:
-                fits = sorted((each for each in (followed, *alike) if len(each.support) >= enough), key=_error)
+            fits = _as_many(sorted([followed, *alike], key=lambda each: _handicapped(each, followed)))
         elif fault:
             if self._last and not self._slack(self._last, seen.count):
                 self._last = None  # It had all its sides, so a false one may have crept off with it.
             raise ValueError(fault)
-        self._keep(fits[0], stamp, seen.count)
+        if not (course and fits[0] is followed):
+            course = Course.unknown(stamp, fits[0].rotation, fits[0].position)
+        self._keep(fits[0], course, seen.count)
         return fits
 
     def _refined(self, starts: list[Fit], seen: _Edges, outliers: tuple[float, ...]) -> list[Fit]:
@@ -89,7 +93,7 @@ class Lock:
         fits, given = [], (self._curve, seen.rays, seen.runs, seen.focal)
         for loose in filter(None, (onto_edges(each, *given, outliers) for each in starts)):
             for scatter in (self._scatter, loose.scatter):
-                finest = max(FINEST[0] * scatter, self._leeway(loose))
+                finest = max(FINEST[0] * scatter, self._leeway)
                 tight = onto_edges(loose, *given, [finest]) if finest < OUTLIERS[-1] else loose
                 if tight and len(tight.support) >= SUPPORT * seen.count:
                     # A false side strains the loose fit, which the scatter is to show. The tight one would hide that.
@@ -97,27 +101,42 @@ class Lock:
                     break
         return sorted(fits, key=_error)
 
-    def _leeway(self, fit: Fit) -> float:
-        """Return the pixels within which no edge is an outlier: as is usual, or else as in this fit."""
-        return max(FINEST[1], self._roughness or _roughness(fit))
+    @property
+    def _leeway(self) -> float:
+        """Pixels within which no edge is an outlier."""
+        return max(FINEST[1], self._roughness)
 
-    def _followed(self, seen: _Edges, stamp: float) -> Fit | None:
+    def _followed(self, last: Fit, course: Course, seen: _Edges) -> Fit | None:
         """Return the pose that goes on from the last one, if any does."""
-        if self._last and 0 <= stamp - self._stamp < MEMORY:
-            start = replace(self._last, position=self._last.position + self._velocity * (stamp - self._stamp))
-            # Wide rounds mend a poor prediction, but may reach a false side.
-            for outliers in (OUTLIERS, OUTLIERS[-1:]):
-                for fit in self._refined([start], seen, outliers):
-                    if not self._strain(fit):
-                        return fit
+        start = replace(last, rotation=course.rotation, position=course.position)
+        # Wide rounds mend a poor prediction, but may reach a false side.
+        for outliers in (OUTLIERS, OUTLIERS[-1:]):
+            for fit in self._refined([start], seen, outliers):
+                if self._slack(fit, seen.count):
+                    fit = self._steadied(fit, seen, course)
+                if not self._strain(fit):
+                    return fit
         return None
+
+    def _steadied(self, fit: Fit, seen: _Edges, course: Course) -> Fit:
+        """Return a fit moved toward its course, as far as its edges allow; or as it is, if the two disagree."""
+        finest = min(max(FINEST[0] * self._scatter, self._leeway), OUTLIERS[-1])
+        fused = onto_edges(fit, self._curve, seen.rays, seen.runs, seen.focal, [finest], (course, self._variance(fit)))
+        agrees = fused and len(fused.support) >= AS_MANY * len(fit.support)
+        return replace(fused, scatter=fit.scatter) if fused and agrees else fit
+
+    def _fault(self, fit: Fit, seen: _Edges) -> str:
+        """Return why a fit is not to be believed by itself; empty if it is."""
+        return self._strain(fit) or self._slack(fit, seen.count)
 
     def _strain(self, fit: Fit) -> str:
         """Return why a fit seems to have taken something else's edge for a side; empty if it does not."""
         if self._scatter and fit.scatter > LOOSER[0] * self._scatter + LOOSER[1]:
             return f"its edges fit its true shape far worse than before: by {fit.scatter:.2f} px"
+        if fit.fused:  # It is on its course, so what runs beside it is what hides a side.
+            return ""
         near = fit.misses[fit.misses < BESIDE[1]]
-        off = max(BESIDE[0] * np.median(near), CUTOFF * self._leeway(fit))
+        off = max(BESIDE[0] * np.median(near), CUTOFF * self._leeway)
         if off < ON_CURVE and np.count_nonzero(near > off) > STRAINED * len(fit.support):  # Only crisp edges can tell.
             return "some edges run beside its true shape, as those of something that hides it would"
         return ""
@@ -130,28 +149,31 @@ class Lock:
             return "too few of its sides show to start a pose from"
         return ""
 
-    def _keep(self, fit: Fit, stamp: float, count: int) -> None:
+    def _keep(self, fit: Fit, course: Course, count: int) -> None:
         """Go on from a pose. One that is in doubt is refused, but still says which edges are the target's."""
-        last, interval, self._last, self._stamp = self._last, stamp - self._stamp, fit, stamp
+        course = course.corrected(fit.rotation, fit.position, fit.information / self._variance(fit), fit.fused)
+        self._last, self._course = fit, course
         if not self._slack(fit, count):
             self._scatter += SCATTER_RATE * (fit.scatter - self._scatter) if self._scatter else fit.scatter
             self._roughness += (SCATTER_RATE if self._roughness else 1) * (_roughness(fit) - self._roughness)
-        elif self._doubt(fit) > DOUBT:
+        elif _doubt(course) > DOUBT:
             raise ValueError("what shows of its edges does not fix its pose, as when a whole side is hidden")
-        self._velocity = (fit.position - last.position) / interval if last and 0 < interval < MEMORY else np.zeros(3)
 
     def _is_like(self, one: Fit, other: Fit) -> bool:
         first, second = (projected(self._curve, each.rotation, each.position) for each in (one, other))
         return bool(np.abs(first[::4] - second[nearest(first[::4], second)[0]]).max() < ALIKE * second.std())
 
-    def _doubt(self, fit: Fit) -> float:
-        """Return the position's standard deviation, as a share of the range."""
-        variance = max(fit.scatter, self._scatter) ** 2 / (INDEPENDENT * len(fit.support))
-        covariance = np.linalg.inv(fit.information / variance + np.eye(6))
-        # Face-on, a tilt changes the apparent size only by its square, which the covariance leaves out.
-        axes = fit.rotation[:, :2]
-        tilt = np.trace(axes.T @ covariance[3:, 3:] @ axes)
-        return math.sqrt(np.trace(covariance[:3, :3]) / (fit.position @ fit.position) + tilt**2)
+    def _variance(self, fit: Fit) -> float:
+        """Return that of the mean of a fit's edges, in square pixels."""
+        return max(fit.scatter, self._scatter) ** 2 / (INDEPENDENT * len(fit.support))
+
+
+def _doubt(course: Course) -> float:
+    """Return the position's standard deviation, as a share of the range."""
+    covariance, axes = course.covariance, course.rotation[:, :2]
+    # Face-on, a tilt changes the apparent size only by its square, which the covariance leaves out.
+    tilt = np.trace(axes.T @ covariance[3:6, 3:6] @ axes)
+    return math.sqrt(np.trace(covariance[:3, :3]) / (course.position @ course.position) + tilt**2)
 
 
 def _roughness(fit: Fit) -> float:
@@ -162,6 +184,16 @@ def _roughness(fit: Fit) -> float:
 
 def _error(fit: Fit) -> float:
     return fit.error
+
+
+def _handicapped(fit: Fit, followed: Fit) -> float:
+    """Return a fit's error, less a margin for the one that is followed: of two that fit alike, that is the true one."""
+    return (fit.error - MARGIN[0]) * MARGIN[1] if fit is followed else fit.error
+
+
+def _as_many(fits: list[Fit]) -> list[Fit]:
+    """Return those that rest on about as many edges as any does."""
+    return [each for each in fits if len(each.support) >= AS_MANY * max(len(other.support) for other in fits)]
 
 
 def _homography_moves(curve: np.ndarray) -> np.ndarray:

@@ -78,6 +78,16 @@ def test_a_targets_own_pattern_gives_a_pose_where_no_edge_shows():
     assert PoseSolver(SHAPES["arrow"]).solve(estimate, camera()).position == pytest.approx(POSITION, abs=0.002)
 
 
+def test_a_pattern_gives_the_range_that_the_edges_gave_though_its_outline_was_taught_too_large():
+    solver, estimate = PoseSolver(SHAPES["rectangle"]), view(1.03 * SHAPES["rectangle"])
+    edges = view(SHAPES["rectangle"]).outline + np.random.default_rng(0).normal(0, 0.04, (256, 2))
+    estimate.patterned = True
+    for index in range(91):
+        estimate.stamp, estimate.edges = index / 30, np.column_stack([edges, np.full(256, index < 90)])
+        pose = solver.solve(estimate, camera())
+    assert pose.position == pytest.approx(POSITION, abs=0.008)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("shape", "seeds"), [("arrow", [0]), ("rectangle", [0, 1, 2])])
 def test_rendered_approaches_give_range_and_bearing(shape, seeds):
@@ -86,8 +96,10 @@ def test_rendered_approaches_give_range_and_bearing(shape, seeds):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("shape", "cover", "seed"), [("arrow", "disc", 1), ("rectangle", "board", 2)])
+@pytest.mark.parametrize(
+    ("shape", "cover", "seed"), [("arrow", "disc", 1), ("rectangle", "board", 2), ("rectangle", "board", 15)]
+)
 def test_a_rendered_approach_keeps_its_pose_under_cover(shape, cover, seed):
     misses = approach(shape, seed, Config(seed=seed), true_shape=True, cover=cover)
     right = (misses[:, :2] < [0.02, 0.3]).all(axis=1)
-    assert right.mean() >= 0.8 and np.isinf(misses[~right]).all()
+    assert right.mean() >= 0.95 and np.isinf(misses[~right]).all()

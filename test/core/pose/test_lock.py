@@ -73,3 +73,22 @@ def test_a_target_that_has_leapt_has_its_new_pose_at_once():
     solver, elsewhere = PoseSolver(WHOLE), np.array([-0.2, 0.1, 0.6])
     solver.solve(view(WHOLE, 0), CAMERA)
     assert solver.solve(view(WHOLE, 1, position=elsewhere), CAMERA).position == pytest.approx(elsewhere, abs=0.002)
+
+
+def test_few_first_poses_take_a_boards_edge_for_a_side_though_it_nearly_fits():
+    rng, taken = np.random.default_rng(0), 0
+    for index, top in enumerate(rng.uniform(0.03, 0.07, 60)):
+        with contextlib.suppress(ValueError):
+            PoseSolver(WHOLE).solve(view(cut(top, top + rng.uniform(-0.03, 0.03)), index), CAMERA)
+            taken += 1
+    assert taken <= 1
+
+
+def test_a_pose_keeps_its_course_through_a_view_that_three_sides_do_not_fix():
+    solver = PoseSolver(WHOLE)
+    for index in range(40):
+        # In image 20 the far side is dead ahead.
+        turn, position = (0.3, 0.02 * (index - 20), 0), np.array([-0.1, 0, 0.8])
+        hidden = 0.06 * (index > 5)
+        pose = solver.solve(view(cut(hidden, hidden), index, turn, position), CAMERA)
+        assert pose.position == pytest.approx(position, abs=0.012)
