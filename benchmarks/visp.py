@@ -46,10 +46,10 @@ DEPTH_UNIT, DEPTH_SHIFT = 1 / 32768, 0.05  # Metres: of a stored value; and alon
 
 
 def poses(
-    folder: Path, matrix: np.ndarray, target: TargetSettings, depth: Callable[[int], np.ndarray] | None = None
+    folder: Path, matrix: np.ndarray, settings: Settings, depth: Callable[[int], np.ndarray] | None = None
 ) -> Iterator[Pose | None]:
     """Give what the node would publish for each frame."""
-    pipeline, whole = Pipeline(Settings(target=target)), SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)
+    pipeline, whole = Pipeline(settings), SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)
     optics = {"k": matrix.ravel(), "d": (), "distortion_model": "", "p": np.zeros(12), "binning_x": 0, "binning_y": 0}
     pipeline.calibrate(SimpleNamespace(width=640, height=480, roi=whole, **optics))
     for index, shot in enumerate(read_video(folder).shots):
@@ -57,15 +57,16 @@ def poses(
         yield pipeline.locate(result)[0].pose if result else None
 
 
-def cube(folder: Path) -> str:
-    found = list(poses(folder, CUBE_CAMERA, TargetSettings(outline=TOP, metric=SQUARE)))
+def cube(folder: Path, seed: int) -> str:
+    found = list(poses(folder, CUBE_CAMERA, Settings(seed=seed, target=TargetSettings(outline=TOP, metric=SQUARE))))
     square, misses = np.pad(np.reshape(SQUARE, (4, 2)), ((0, 0), (0, 1))), []
     for index, corners in CORNERS.items():
         truth = cv2.solvePnP(square, np.reshape(corners, (4, 2)), CUBE_CAMERA, None)[2]
         if pose := found[index]:
             misses.append(abs(np.linalg.norm(pose.position) / np.linalg.norm(truth) - 1))
     share = np.mean([each is not None for each in found])
-    return f"Cube: a pose in {share:.1%} of frames; range within {max(misses):.1%} in {len(misses)} labelled ones."
+    within = f"range within {max(misses):.1%} in {len(misses)} labelled ones"
+    return f"Cube, seed {seed}: a pose in {share:.1%} of frames; {within}."
 
 
 def registered(folder: Path, index: int) -> np.ndarray:
@@ -85,7 +86,9 @@ def castle(folder: Path) -> str:
     outline = tuple((corners[:, :2] / corners[:, 2:]).ravel())
     for flat in (False, True):
         depth, misses = functools.partial(registered, folder / "Depth"), []
-        found = poses(folder / "Images", CASTLE_CAMERA, TargetSettings(outline=outline, flat=flat), depth)
+        found = poses(
+            folder / "Images", CASTLE_CAMERA, Settings(target=TargetSettings(outline=outline, flat=flat)), depth
+        )
         for pose, truth in zip(found, truths):
             centre, turn = truth[:3] @ [*TOWER.mean(axis=0), 1], cv2.Rodrigues(truth[:3, :3] * (1, -1, -1))[0]
             if pose:
@@ -100,9 +103,12 @@ def castle(folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="ViSP-images")
-    folder = parser.parse_args().folder
+    parser.add_argument("--seeds", type=int, default=5, help="for the cube")
+    args = parser.parse_args()
     cv2.setNumThreads(1)
-    print(cube(folder / "mbt" / "cube"), castle(folder / "mbt-depth" / "Castle-simu"), sep="\n\n")
+    for seed in range(args.seeds):
+        print(cube(args.folder / "mbt" / "cube", seed))
+    print("\n" + castle(args.folder / "mbt-depth" / "Castle-simu"))
 
 
 if __name__ == "__main__":
