@@ -47,3 +47,21 @@ def test_a_soft_body_that_fades_away_is_not_replaced_by_the_background():
     shares = np.clip(np.linspace(1.2, -0.3, 300), 0, 1)
     images = (cv2.addWeighted(drawn(blob(at)), share, BACKGROUND, 1 - share, 0) for at, share in enumerate(shares, 1))
     assert last_of(blob(0), images).status is Status.LOST
+
+
+def test_a_traced_outline_keeps_up_with_a_body_that_whips_round():
+    def body(index):
+        along = np.exp(1j * np.linspace(-1, 1, 30) * 1.3 * np.sin(index / 1.5)).cumsum() * 4
+        points = np.column_stack([along.real, along.imag])
+        return cv2.polylines(np.zeros((240, 320), np.uint8), [np.int32(points - points.mean(0) + (160, 120))], 0, 1, 20)
+
+    def image(index):
+        return np.where(body(index)[..., None], np.uint8([40, 90, 235]), scene(200))
+
+    tracker, overlaps = Tracker(), []
+    tracker.add(image(0), cv2.findContours(body(0), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0])
+    for index in range(1, 40):
+        outline = tracker.update(image(index), index / 30)[0].outline
+        found = cv2.fillPoly(np.zeros((240, 320), np.uint8), [np.int32(outline.round())], 1)
+        overlaps.append((found & body(index)).sum() / (found | body(index)).sum())
+    assert np.mean(overlaps) > 0.86

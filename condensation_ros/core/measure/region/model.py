@@ -86,6 +86,7 @@ class Region:
 
         def odds(patch: Patch) -> np.ndarray:
             votes = self._odds(patch.bins, _changes(frame, patch.places), SHADOWED)
+            votes += self.colours.stark.take(patch.bins)
             for other in window.neighbours:
                 theirs = patch.filled(as_xy(other.outline)) > patch.filled(as_xy(place.outline))
                 votes[cv2.dilate(theirs.view(np.uint8), None) > 0] = TAKEN

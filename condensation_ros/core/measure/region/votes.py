@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 STRONGEST = 3.0  # No one vote is surer than 20 to 1.
+STARK = (4.0, 1.0)  # What each log odds beyond that counts for in tracing: for the object, and against it.
 EVEN = 0.3  # The object and its surroundings are each weighed halfway toward this share of the pixels.
 LEARNING_RATE = 0.06  # In a frame. Behind a moving body, the surroundings change within half a second.
 CELL = 12  # Pixels. Local colours are counted in cells this wide, and their neighbours.
@@ -40,6 +41,13 @@ class Votes:
         self._rare, self._anchor, self._prior = rare, anchor, np.array([[prior / count], [0]], np.float32)
         self._first: np.ndarray | None = None
         self._recent, self.odds = np.zeros((2, count), np.float32), np.zeros(count, np.float32)
+        self._ratios = np.ones(count, np.float32)
+
+    @property
+    def stark(self) -> np.ndarray:
+        """Further log odds for bins that only one side has, so that an outline keeps up with a whipping body."""
+        beyond = np.log(self._ratios) - self.odds
+        return beyond * np.where(beyond > 0, *STARK).astype(np.float32)
 
     def after(self, bins: np.ndarray, belonging: np.ndarray, visible: np.ndarray | None, pace: float) -> Votes:
         """Return these votes after a lesson of `pace` frames."""
@@ -48,7 +56,9 @@ class Votes:
         adapted._first, adapted._recent = first, recent + min(LEARNING_RATE * pace, 1) * (seen - recent)
         both = self._anchor * first + (1 - self._anchor) * adapted._recent
         both += self._prior * both[1].any()
-        adapted.odds = _log_odds(both * np.sqrt(EVEN / (both.sum(axis=1, keepdims=True) + 1e-3)), self._rare)
+        both *= np.sqrt(EVEN / (both.sum(axis=1, keepdims=True) + 1e-3))
+        adapted._ratios = (both[0] + self._rare) / (both[1] + self._rare)
+        adapted.odds = _log_odds(both, self._rare)
         return adapted
 
 
