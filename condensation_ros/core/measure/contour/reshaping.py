@@ -2,7 +2,8 @@
 
 A clear step in colour just beside the outline draws it, a fraction of a sample at a time, so an occluder sweeps by
 too fast to be followed. A part that is stranded, as when a dark object behind a dark target drew it off, seeks its
-edge on longer normals. Where nothing draws it, the body returns to its taught form.
+edge on longer normals. Where nothing draws it, the body returns to its taught form. It is not drawn in while that form
+still lies on an edge: a silhouette that shrinks leaves none behind, so the step is of something seen within a rim.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from ...shape.folds import without_loops
 from ...shape.space import Shape
 from ...shape.spline import POINTS
 from .cues import Crossing, Reading
+from .edges import Edges
 
 REACH = 3.2  # Samples from the outline within which a step draws it.
 CLEAR = 0.35  # The colour cue's score for a clear step.
@@ -31,6 +33,7 @@ LIKELY, GAIN = 0.4, 0.1  # to a place with this score, and this much more than i
 OVERSHOOT = 1.5  # up to this many times as far as the taught form.
 STRAIN, RELAXATIONS = 0.7, 6  # The change in a side, as a share of it, from which it gives way; in so many rounds.
 SLACK = 1.0  # Samples. A nearer step is the fit's to make good, which is finer.
+EDGE = 0.5  # The edge cue's score, for a plain one.
 FEWEST = 4  # Fewer stranded normals are not worth the longer lines.
 
 
@@ -47,6 +50,7 @@ def reshaped(
     outward = shape.in_body(state, normals)
     homeward = -(shape.in_image(state, change.take(space.probes)) / normals).real
     misfits = _stranded(_misfits(crossing), homeward, crossing, read_far)
+    misfits[(misfits < np.minimum(homeward - STRAYED, 0)) & _on_edge(homeward, crossing)] = 0
     moves = outward * np.minimum(np.maximum(min(PULL * pace, 1) * misfits, -FASTEST * pace), FASTEST * pace)
     change += _spread(space.probes.tobytes(), space.closed).dot(moves.view(float).reshape(-1, 2)).view(complex)[:, 0]
     change += min(EVENING * pace, 1) * ((change[space.ahead] + change[space.behind]) * 0.5 - change)
@@ -75,6 +79,12 @@ def _misfits(crossing: Crossing) -> np.ndarray:
     best = near.argmax(axis=1) + np.arange(0, colour.size, colour.shape[1])
     clear = (colour.take(best) > CLEAR) & crossing.lines.visible[0]
     return away.take(best) * (clear & (np.abs(away.take(best)) > SLACK))
+
+
+def _on_edge(offsets: np.ndarray, crossing: Crossing) -> np.ndarray:
+    """Tell where there is an edge some samples (M,) from the outline, on a normal and the two beside it."""
+    edges = (Edges().score(crossing.lines) * (np.abs(crossing.away() - offsets[:, None]) < REACH / 2)).max(axis=1)
+    return np.convolve(edges, np.ones(3), "same") > 3 * EDGE
 
 
 def _stranded(
