@@ -27,6 +27,8 @@ WEAKEST = 0.25  # Correlation of a candidate.
 PEAKS = 4  # In a tile: enough that some remain when those that were tried or are held are left out.
 SURROUND = 2  # Cells round the target in which its colours should be absent.
 INTERIOR = 0.4  # Its weight against the outline's: a ring shows whatever is behind it.
+TURNS = 16  # Angles in a full circle.
+ANGLES = [(angle, 0, 0, 0) for angle in 2 * np.pi * (np.arange(TURNS) / TURNS - 0.5)]
 _HALF = int(LONGEST * 1.3) + 1
 
 Pose = tuple[float, ...]  # A change of angle, log size and shear.

@@ -18,11 +18,10 @@ from ..measure.alignment import aligned
 from ..measure.appearance import Appearance
 from ..measure.sighting import Sighting
 from ..shape.place import Place
-from .scan import Tile, covering, prepare, scan
+from .scan import ANGLES, Tile, covering, prepare, scan
 
 # In units of about a millisecond: what a frame may spend, and what the steps cost. The core has no clock.
 BUDGET, PREPARE, SCAN, POSE, ALIGN = 6.0, 0.6, 1.0, 0.05, 1.8
-TURNS = 16  # Angles in a full circle.
 SIZE_STEP, SIZES = 1.26, 4  # Sizes go this many steps either way.
 SMALLEST = 4.0  # Pixels of radius.
 NEAR = (0.25, 0.14, 0.12, 0.12)  # Likely changes of angle, log size and shear while hidden.
@@ -30,7 +29,6 @@ CHANGE_COST = 0.05  # Correlation that a peak loses for a half turn, or for twic
 ALIKE = 0.42  # The correlation after alignment that makes a candidate.
 FRESH = 5  # Frames for which a peak waits for its turn.
 REFUSALS, REFUSED_WITHIN = 12, 0.35  # Peaks that were last tried, and radii from them within which others give way.
-_ANGLES = [(angle, 0, 0, 0) for angle in 2 * np.pi * (np.arange(TURNS) / TURNS - 0.5)]
 _CHANGES = np.random.default_rng(0).standard_normal((3, 3, 4)) * NEAR
 _LIKELY = [[(0, 0, 0, 0), *map(tuple, each), *map(tuple, -each)] for each in _CHANGES]
 
@@ -109,7 +107,7 @@ def _tiles(last: Sighting, taught: Sighting, size: tuple[int, int]) -> Iterator[
     )
     steps = sorted(range(-SIZES, SIZES + 1), key=lambda step: abs(step - 0.4))
     steps = [step for step in steps if not step or SMALLEST <= taught.place.radius * SIZE_STEP**step <= 0.6 * min(size)]
-    every = cycled([(sighting, step * math.log(SIZE_STEP), _ANGLES) for sighting in (taught, last) for step in steps])
+    every = cycled([(sighting, step * math.log(SIZE_STEP), ANGLES) for sighting in (taught, last) for step in steps])
     if last is taught:
         return itertools.chain([next(likely)], every)
     return itertools.chain(itertools.islice(likely, 4), itertools.chain.from_iterable(zip(likely, every)))
