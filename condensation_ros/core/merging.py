@@ -21,7 +21,7 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
         small, large = sorted((better.place, worse.place), key=lambda each: each.radius)
         if large.distances(small.state) > TOUCHING:
             better.others[worse.name] = worse.others[better.name] = 0.0
-        elif worse.name not in better.others and better in kept and worse in kept and (heir := _heir(better, worse)):
+        elif not _two(better, worse) and better in kept and worse in kept and (heir := _heir(better, worse)):
             gone = worse if heir is better else better
             # To find an object twice is no more evidence than to find it once.
             finds = [each for each in (heir, gone) if each.found and not each.claimed]
@@ -32,6 +32,12 @@ def merged(candidates: Sequence[Candidate]) -> list[Candidate]:
             heir.sightings = max(heir.sightings, gone.sightings)
             kept.remove(gone)
     return kept
+
+
+def _two(one: Candidate, other: Candidate) -> bool:
+    """Tell whether they have been seen apart. Two parts of one object may be, until both lie on it and move as one."""
+    together = one.fits and other.fits and not one.hypothesis.passes(other.hypothesis, 0.0)
+    return other.name in one.others and not (together and one.place.coincides(other.place, exactly=True))
 
 
 def _heir(better: Candidate, worse: Candidate) -> Candidate | None:
