@@ -29,12 +29,13 @@ USUAL_RATE = 0.1  # For each view.
 RESOLVED = 3.5  # Radius in the background's pixels. A smaller object hardly changes them.
 # Log odds, first fitted on labelled walkers and boxes. Pairs are for the pattern and for the colours, by likeness
 TAUGHT, TAUGHT_USUAL = (5.3, 1.0), (0.35, 1.3)  # to the taught view, beyond what says nothing;
-STORED, STORED_USUAL = (0.0, 3.0), (0.5, 1.8)  # to the three nearest views, beyond what is usual, and that at first;
 OTHER, CLEAR = (-2.5, -2.3), (0.15, 0.7)  # and to another object rather than the target, until that is clearly less.
+STORED, STORED_USUAL = 3.0, 1.8  # For colours like the three nearest views', beyond what is usual; that at first.
 ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the taught view; with less than this.
 STILL, USUALLY_STILL = -14.0, 0.4  # For being all background; the share of that, beyond the usual, that is free.
 RIVALS = (-2.5, 0.0)  # Of an object that is no rival, and a full one.
 RIVAL, RAREST = -0.9, -6.5  # Of the likest other object: as is usual, and at the least.
+TWIN, UNTWINNED = 2.9, 1.8  # Of an object just like the target; what a look can give for each by which that is less.
 SURVEYED = 0.7  # By this, each part of the image that is looked over lowers what may be yet unmet.
 CROWD = 0.5  # A look is judged from halfway between the target's odds and that object's.
 ALONE = 0.45  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
@@ -71,8 +72,9 @@ class Identity:
         self._others: deque[Look] = deque(maxlen=OTHERS)
         self._pending: deque[tuple[float, Look]] = deque()
         self._rival, self._unmet = RAREST, RIVAL  # log odds of the likest other object: as met, and as presumed
+        self._likest: list[Look] = []  # that object's look, once there is one
         self._time, self._noted, self._count = 0.0, 0.0, 0
-        self._usual, self._usually_still = np.array(STORED_USUAL), 0.1
+        self._usual, self._usually_still = STORED_USUAL, 0.1
         self._stack()
 
     @property
@@ -81,12 +83,20 @@ class Identity:
         return min(max((self._rival - RIVALS[0]) / (RIVALS[1] - RIVALS[0]), 0), 1)
 
     @property
+    def ceiling(self) -> float:
+        """The most log odds that a newcomer's look can give: where the target has a twin, none."""
+        return UNTWINNED * max(TWIN - self._rival, 0)
+
+    @property
     def due(self) -> bool:
         """Whether it is about time for another view."""
         return self._time - self._noted >= VIEW_PERIOD / 2
 
-    def look(self, window: Window, state: np.ndarray, region: Region | None) -> Look:
-        """Describe the object that is in a state (D,). A region that follows it tells its pixels from the rest."""
+    def look(self, window: Window, state: np.ndarray, region: Region | None, plain: bool = False) -> Look:
+        """Describe the object that is in a state (D,). A region that follows it tells its pixels from the rest.
+
+        A `plain` look does without a network's description, which would cost a pass.
+        """
         pattern = window.upright(window.features, state).reshape(CELLS**2, -1).take(self._cells, axis=0)
         places = mapped(window.shape.frame(state), self._points).astype(np.float32)[None]
         pixels = window.frame.sample(places)
@@ -97,7 +107,7 @@ class Identity:
         still = float(np.average(window.frame.surveyed().change(places)[0] < ALIKE, weights=weights))
         still *= min(window.shape.size(state) / (RESOLVED * window.frame.scenery.pitch), 1)
         described = None
-        if region and region.learned:
+        if region and region.learned and not plain:
             described = kind.described(region.learned.read(window, state, places[0]), self._bands, self._depths)
         return Look(_unit(pattern - pattern.mean(axis=0)), _unit(colours), still, described)
 
@@ -131,29 +141,34 @@ class Identity:
             self._pending.clear()
         elif look and self._time - self._noted >= VIEW_PERIOD:
             self._count += 1
-            self._usual = self._usual + max(USUAL_RATE, 1 / (self._count + 2)) * (self._compare(look)[1] - self._usual)
+            self._usual += max(USUAL_RATE, 1 / (self._count + 2)) * (self._compare(look)[1][1] - self._usual)
             self._usually_still += USUAL_RATE * (look.still - self._usually_still)
             self._noted = self._time
             self._pending.append((self._time, look))
             self._others.extend(others)
-            self._rival = max([self._rival, *map(self._plain_odds, others)])
             if self._time - self._pending[0][0] >= PROBATION:
                 if len(self._views) > VIEWS:  # The view that is most like a later one makes room.
                     patterns = self._patterns[1 : len(self._views)]
                     del self._views[1 + int(np.triu(patterns @ patterns.T, 1).max(axis=1).argmax())]
                 self._views.append(self._pending.popleft()[1])
             self._stack()
+            self._meet(*others)
 
     def surveyed(self, likest: Look | None) -> None:
         """Note that a part of the image has been looked over, and the look in it that was most like the target's."""
         self._unmet -= SURVEYED
         if likest:
-            self._rival = max(self._rival, self._plain_odds(likest))
+            self._meet(likest)
 
     def together(self, looks: Sequence[Look]) -> None:
         """Note the looks of separate objects in one image. At most one of them is the target."""
         if len(looks) > 1:
-            self._rival = max(self._rival, sorted(map(self._plain_odds, looks))[-2])
+            self._meet(sorted(looks, key=self._plain_odds)[-2])
+
+    def _meet(self, *looks: Look) -> None:
+        """Keep the likest of other objects. It is judged anew each time, as more becomes known of the target."""
+        self._likest = sorted([*self._likest, *looks], key=self._plain_odds)[-1:]
+        self._rival = max([RAREST, *map(self._plain_odds, self._likest)])
 
     def _plain_odds(self, look: Look) -> float:
         """Return a look's log odds by the target's own views alone, whatever else has been seen."""
@@ -161,7 +176,7 @@ class Identity:
 
     def _odds(self, taught: np.ndarray, stored: np.ndarray) -> float:
         return float(
-            (np.minimum(taught, (SAME_KIND, np.inf)) - TAUGHT_USUAL) @ TAUGHT + (stored - self._usual) @ STORED
+            (np.minimum(taught, (SAME_KIND, np.inf)) - TAUGHT_USUAL) @ TAUGHT + (stored[1] - self._usual) * STORED
         )
 
     def _compare(self, look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
