@@ -28,6 +28,7 @@ GONE = 0.15  # Seconds in which a candidate that has left the image loses its ma
 DETAILED = 2.0  # What an unlike look counts for in a newcomer, or a traced body, which has seldom just been blurred.
 RECOGNISED = 2.0  # Log odds over which an exact fit stands.
 ENOUGH = 3.5  # Log odds. Of several that are all like a target with no history, none wins by more.
+RETURNING = 0.5  # Seconds for which a find may change its form to fit, before it is known to be the target.
 KNOWN = 1.0  # Seconds in plain view after which a candidate is surely an object, and not a trick of the light.
 ECLIPSE = 2.0  # Seconds. Two that have been at one place for longer are one, though they were once seen apart.
 RIVAL, RIVAL_MASS = 2.0, 1e-3  # Log-likelihood of a peak that is worth following, and its least share of the mass.
@@ -47,6 +48,7 @@ class Candidate:
     share: float = 0.0  # likewise, with its present look
     confidence: float = 0.0  # the chance that the target shows at its place
     likeness: float = 0.0  # log odds, by its look lately
+    best: float = 0.0  # the most that its likeness has been
     look: Look | None = None  # in this image, if one was taken
     resemblance: float = 0.0  # log odds, by its newest look
     background: float = 0.0  # likewise, by how much of that was there before
@@ -59,6 +61,7 @@ class Candidate:
     claimed: bool = False  # as the target, at some time
     found: bool = False  # by the search
     absence: float = 0.0  # seconds for which the target had then been unseen
+    size: float = math.inf  # the log size that the target had last had
     name: object = field(default_factory=object)
     others: dict[object, float] = field(default_factory=dict)  # seconds since it was seen apart from each, by name
 
@@ -79,6 +82,11 @@ class Candidate:
     def fits(self) -> bool:
         """Whether its contour lies on an object, be that the target or not."""
         return self.place.exact and (self.likeness > RECOGNISED or self.hypothesis.appearance.level > WHOLE)
+
+    @property
+    def returned(self) -> bool:
+        """Whether it may be the target, just back from an absence."""
+        return self.likely and self.age < min(self.absence, RETURNING)
 
     @property
     def say(self) -> float:
@@ -108,17 +116,20 @@ class Candidate:
                 self.resemblance + SHAPE_SHARE * trust**2 * (fit - self.resemblance) + self.background * (not self.peer)
             )
             likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
-            likeness -= self._distortion()
+            likeness = (likeness if self.claimed else min(likeness, identity.ceiling)) - self._distortion()
             self.sightings += 1
             rate = max(rate, 1 / (self.sightings + 1))
         self.likeness += rate * (likeness - self.likeness)
+        self.best = max(self.best, self.likeness)
 
     def _distortion(self) -> float:
         """Return the log odds that it loses by its change since a sighting: a stretched outline fits many things."""
         known = self.hypothesis.appearance.sighting.place
         if not known.shape.space.affine or (self.own and not self.place.exact):
             return 0.0
-        change = math.dist(self.place.state[3 + self.peer : 6], known.state[3 + self.peer : 6])
+        size, *shear = self.place.state[3:6]
+        zoom = 0.0 if self.peer else min(abs(size - known.state[3]), abs(size - self.size))
+        change = math.hypot(zoom, math.dist(shear, known.state[4:6]))
         # A large outline that has been followed all along has too many normals to go astray so.
         doubt = known.radius < BROAD and self.hypothesis.appearance.sighted < SUDDEN if self.own else self.found
         expected = MORPH * min(self.absence, SUDDEN) * (self.hypothesis.appearance.level > WHOLE)
@@ -138,8 +149,9 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
         each.mass * _unleapt(each.hypothesis.leap) * math.exp(-interval / GONE * (not each.hypothesis.present))
         for each in candidates
     ]
-    peered = sum(each.peer and each.likeness > 1 for each in candidates) > 1
-    likeness = [min(each.likeness, ENOUGH) if each.peer and peered else each.likeness for each in candidates]
+    # Peers have no history but their looks. An occluder spoils those, so each is judged as it was at its best.
+    alike = [each for each in candidates if each.peer and each.likeness > 1]
+    likeness = [min(each.best, ENOUGH) if each in alike and len(alike) > 1 else each.likeness for each in candidates]
     masses = modes.carried(masses, likeness, [each.hypothesis.clarity for each in candidates], touching, interval)
     shares = modes.posterior(masses, likeness)
     chances = modes.posterior(masses, [each.say * odds for each, odds in zip(candidates, likeness)])
@@ -148,7 +160,8 @@ def weighed(candidates: Sequence[Candidate], interval: float) -> list[Candidate]
         each.mass, each.share, hypothesis = mass, share, each.hypothesis
         chance = chance / (1 + chance - peers) if each.peer else chance
         # One image of a new object is too little to go by.
-        each.confidence = modes.calibrated(chance, hypothesis.clarity) * hypothesis.visible * (each.sightings > 1)
+        shows = hypothesis.visible * (each.sightings > 1)
+        each.confidence = shows * modes.calibrated(chance, hypothesis.clarity, each.claimed)
     return sorted(candidates, key=lambda each: -each.share * (INCUMBENT if each is candidates[0] else 1))
 
 
@@ -199,19 +212,17 @@ def rival(leader: Candidate, known: Sequence[Place], rng: np.random.Generator) -
     return other
 
 
-def admitted(
-    candidates: Sequence[Candidate], found: Hypothesis, reach: float, peer: bool, unseen: float
-) -> list[Candidate]:
+def admitted(candidates: Sequence[Candidate], new: Candidate, reach: float) -> list[Candidate]:
     """Add what the search has found, `reach` times as far away as the target could well have got."""
     share = FOUND_SHARE / (1 + reach**4)
-    new = Candidate(found, share * (1 - sum(each.mass for each in candidates)), peer=peer, found=True, absence=unseen)
+    new.mass = share * (1 - sum(each.mass for each in candidates))
     for each in (each for each in candidates if each.hypothesis.hidden):  # It may be where the hidden one went.
         taken = HIDDEN_SHARE * share * each.mass
         new.mass, each.mass = new.mass + taken, each.mass - taken
     candidates = [*candidates, new]
-    if peer:  # None has a better claim for having been found first.
+    if new.peer:  # None has a better claim for having been found first.
         peers = [each for each in candidates if each.likely or each is new]
         total = sum(each.mass for each in peers)
         for each in peers:
-            each.mass = total / len(peers)
+            each.mass, each.peer = total / len(peers), True
     return candidates

@@ -38,14 +38,18 @@ class Frame:
         self._levels = picture.sample(_metered(self.size)).reshape(-1, 3)
         self._log_gains: np.ndarray = gains._log_gains if gains else np.zeros(3)
         if before:
-            undone = before._log_gains * np.exp(-interval / FADING) - _step(before._levels, self._levels)
-            self._log_gains = undone.clip(-WIDEST, WIDEST)
-        self._gains = np.diag(np.exp(self._log_gains)) if np.abs(self._log_gains).max() > STEP / 4 else None
+            self._log_gains = before._log_gains * np.exp(-interval / FADING)
+        self.undo(light_step(before._levels, self._levels) if before else 0.0)
         self.scenery: Scenery = before.scenery if before and before.size == self.size else Scenery(self.size)
         self.scenery.wait(interval)
         earlier = before or gains
         self.time: float = earlier.time + interval if earlier else 0.0  # seconds
         self.depth = depth_of(picture)
+
+    def undo(self, step: np.ndarray | float) -> None:
+        """Make good a log gain (3,) in the light, from this image on."""
+        self._log_gains = (self._log_gains - step).clip(-WIDEST, WIDEST)
+        self._gains = np.diag(np.exp(self._log_gains)) if np.abs(self._log_gains).max() > STEP / 4 else None
 
     def surveyed(self) -> Scenery:
         """Return the scenery, brought up to this image."""
@@ -62,7 +66,7 @@ def _metered(size: tuple[int, int]) -> np.ndarray:
     return grid(METERED, np.divide(size, METERED))
 
 
-def _step(before: np.ndarray, now: np.ndarray) -> np.ndarray | float:
+def light_step(before: np.ndarray, now: np.ndarray) -> np.ndarray | float:
     """Return the log gain (3,) of a step in exposure or white balance between two sets of colours (n, 3), or 0."""
     if cv2.norm(before, now, cv2.NORM_L1) < STEP / 1.5 * cv2.norm(now, cv2.NORM_L1):
         return 0.0

@@ -113,10 +113,11 @@ class Hypothesis:
         """Run the cycle again, knowing that other objects hide these places too."""
         self._measure([*self.seen.window.taken, *places])
 
-    def _measure(self, taken: Sequence[Place] = ()) -> None:
+    def _measure(self, taken: Sequence[Place] = (), closely: bool = False) -> None:
         context, config = self._context, self._context.config
-        glances = not taken and self.appearance.glances(bool(context.passing))
+        glances = not (taken or closely) and self.appearance.glances(bool(context.passing))
         seen = self.appearance.glance(self._predict(taken)) if glances else None
+        glanced = seen is not None
         if seen is None:
             flows = "flow" in config.proposals
             window = self._predict(
@@ -129,6 +130,9 @@ class Hypothesis:
         form = seen.form.log_density(predicted.states) if seen.form else 0
         posterior = measure(predicted, either + form, config.measure.survival)
         self._estimate(seen, posterior, np.exp(shown - either))
+        if glanced and not (self.shows or context.passing):  # A small outline has too few normals to say so alone.
+            self._measure(closely=True)
+            return
         # How well it explains the image. An adapted look explains any like object, so mostly by its motion.
         self.merit = float(posterior.log_weights.max() - np.log(posterior.weights.max()))
         self.merit -= (1 - OWN_LOOK) * float(posterior.weights @ either) * (not self.place.exact)
@@ -195,10 +199,10 @@ class Hypothesis:
         self.hidden = 0.0 if self.shows else self.hidden + interval
         self._home = self._home + min(interval / SETTLING, 1) * (self.place.state[:4] - self._home)
 
-    def adapt(self, sure: bool) -> None:
-        """Learn the object's look from the last step. It is `sure` if it is known to be the target."""
+    def adapt(self, sure: bool, returned: bool) -> None:
+        """Learn the object's look from the last step. It is `sure`ly the target, or may have just `returned`."""
         if self.shows and not self._context.passing:
-            self.appearance.adapt(self.seen, self.place, sure)
+            self.appearance.adapt(self.seen, self.place, sure, returned)
             if self.place.exact and self.appearance.contour.shape is not self.place.shape:
                 self.place = replace(self.place, shape=self.appearance.contour.shape)
 

@@ -17,6 +17,7 @@ from .filter.motion import Motion
 from .frame import Frame
 from .hypothesis import Context, Hypothesis, explain_away
 from .measure.appearance import SIGHTING, Appearance
+from .measure.light import light_since
 from .measure.window import Window, layout
 from .merging import merged
 from .report import report
@@ -102,8 +103,11 @@ class Track:
             each.hypothesis.merit -= NEWCOMER * (each.plain < NEW)
         explain_away([each.hypothesis for each in self.candidates])
 
-    def conclude(self, frame: Frame, interval: float, targets: Sequence[Place]) -> None:
-        """Weigh the candidates that were observed, learn, and look for more. `targets` are the other ones that show."""
+    def conclude(self, frame: Frame, interval: float, shown: Sequence[Place], claimed: Sequence[Place]) -> None:
+        """Weigh the candidates that were observed, learn, and look for more.
+
+        Other targets are `shown` at some places, and are TRACKING at those of them that are `claimed`.
+        """
         config = self.config
         for each in self.candidates:
             if config.recover and each.likely and self._strayed(frame, each.hypothesis):
@@ -114,24 +118,24 @@ class Track:
             if not config.recover:  # The filter just runs on, so nothing but the image is in doubt.
                 each.mass, each.likeness = 1 / len(self.candidates), 0.0
         ranked = association.weighed(self.candidates, interval)
-        kept = association.pruned(ranked, self._last, targets, config.coast) if config.recover else ranked[:1]
+        kept = association.pruned(ranked, self._last, claimed, config.coast) if config.recover else ranked[:1]
         self.candidates = kept[: config.modes]
         leader = kept[0] if kept else None
         present = leader is not None and leader.hypothesis.present
         self.claim = self.claim.after(leader.confidence if leader else 0.0, present, interval, config.coast)
-        self._learn(interval, targets)
+        self._learn(interval, shown)
         if leader and config.recover and len(self.candidates) < config.modes:
-            rival = association.rival(leader, [*targets, *(each.place for each in self.candidates)], self._rng)
+            rival = association.rival(leader, [*shown, *(each.place for each in self.candidates)], self._rng)
             self.candidates += [rival] if rival else []
         self._survey -= interval * bool(self.place)
         missed = self._survey > 0 or self.claim.unseen > 1.5 * interval
         if not leader or (missed and config.recover and not self._passed):
-            self._seek(frame, targets)
+            self._seek(frame, claimed)
         elif self.place:
             self._search = None
             if leader.own and config.recover and leader.hypothesis.appearance.contour.trust < 1 and self._census.due():
                 other = self._census.run(frame, leader.place, self._rng)
-                self._identity.surveyed(self._look(frame, other, leader.hypothesis.appearance) if other else None)
+                self._identity.surveyed(other and self._look(frame, other, leader.hypothesis.appearance, plain=True))
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.claim.status, self.candidates, self._last, self._size, self.config)
@@ -160,7 +164,7 @@ class Track:
         self._identity.learn(interval, continuous, leader.look if leader and leader in alone else None, distractors)
         for each in alone:
             recognised = each.likeness > RECOGNISED or not each.place.exact
-            each.hypothesis.adapt(each.confidence > CLAIMED and (each.own or each.peer) and recognised)
+            each.hypothesis.adapt(each.confidence > CLAIMED and (each.own or each.peer) and recognised, each.returned)
         if leader and self.place:
             leader.claimed = True
             self._last, self._speed = leader.place, math.hypot(*leader.hypothesis.velocity[:2]) / leader.place.radius
@@ -183,6 +187,8 @@ class Track:
         whole = Place(place.shape, np.r_[place.state[:3], self._last.state[3], place.state[4:]])
         if any(each.apart(whole) < 1 for each in targets):  # It is a corner of a target like this one.
             return
+        if not targets and not any(each.likely for each in settled):  # The light may have changed while it was away.
+            frame.undo(light_since(appearance.sighting, frame, place))
         appearance.contour.rigidity = recent.contour.rigidity  # That is the object's, whichever look was matched.
         if not any(each.likeness > CERTAIN and each.place.distances(place.state) < 1 for each in settled):
             self._admit(frame, appearance, place)
@@ -201,9 +207,11 @@ class Track:
             if self._identity.likeness(look) + self._identity.background(look) < UNLIKE:
                 return
         reach = (REACH[0] + (REACH[1] + self._speed) * self.claim.unseen) * self._recent[0].sighting.place.radius
-        away = 0.0 if self._survey > 0 else math.dist(place.state[:2], self._last.state[:2]) / reach
+        peer, last = self._survey > 0, self._last.state
         hypothesis = Hypothesis(place, appearance, self._layout).roughened(self._rng)
-        self.candidates = association.admitted(candidates, hypothesis, away, self._survey > 0, self.claim.unseen)
+        new = Candidate(hypothesis, 0.0, peer=peer, found=True, absence=self.claim.unseen, size=last[3])
+        away = 0.0 if peer else math.dist(place.state[:2], last[:2]) / reach
+        self.candidates = association.admitted(candidates, new, away)
 
     def _look_at(self, leader: Candidate, other: Place) -> Look:
         """Describe another target as if it were this one, so that it cannot pass for this one later."""
@@ -211,9 +219,9 @@ class Track:
         state = np.r_[other.state[:2], own.state[2], own.state[3] + math.log(other.radius / own.radius), own.state[4:]]
         return self._look(hypothesis.seen.window.frame, Place(own.shape, state), hypothesis.appearance)
 
-    def _look(self, frame: Frame, place: Place, appearance: Appearance) -> Look:
+    def _look(self, frame: Frame, place: Place, appearance: Appearance, plain: bool = False) -> Look:
         window = Window(frame, place.shape, place.state, self._layout)
-        return self._identity.look(window, place.state, appearance.region)
+        return self._identity.look(window, place.state, appearance.region, plain)
 
     def _strayed(self, frame: Frame, hypothesis: Hypothesis) -> bool:
         """Tell whether a step has come out of hiding, or has leapt, onto something that is known to be another."""

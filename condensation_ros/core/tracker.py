@@ -240,13 +240,17 @@ def _advance(intervals: dict[Track, float], frame: Frame) -> None:
             frame, interval, passing.get(track, ()), [each for other, each in before.items() if other is not track]
         )
     leaders = {track: followed for track in intervals if (followed := track.followed)}
+    claimed = [each for track, each in leaders.items() if track.place]
     if len(intervals) > 1:
-        candidates = (each for track in intervals for each in track.candidates)
-        possible = [each.hypothesis for each in candidates if max(each.mass, each.share) > UNLIKELY]
-        explain_away(possible, [each for track, each in leaders.items() if track.place])
+        possible = [each for track in intervals for each in track.candidates if max(each.mass, each.share) > UNLIKELY]
+        # A find may try an object that another target is unsure of. The first to claim it keeps it.
+        finds = [each.hypothesis for each in possible if each.found and not each.claimed]
+        explain_away([each.hypothesis for each in possible if each.hypothesis not in finds], claimed)
+        explain_away([*claimed, *finds], claimed)
     for track, interval in intervals.items():
+        shown = [each for other, each in leaders.items() if other is not track and each.shows]
         track.conclude(
-            frame, interval, [each.place for other, each in leaders.items() if other is not track and each.shows]
+            frame, interval, [each.place for each in shown], [each.place for each in shown if each in claimed]
         )
     if any(track.place for track in intervals):  # Or a target that came back and stood still would become background.
         frame.scenery.learn([each.place.outline for track in intervals for each in track.candidates if each.likely])

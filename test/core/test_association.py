@@ -98,3 +98,18 @@ def test_a_plain_rigid_target_does_not_shrink_as_it_goes_behind_a_pillar(seed):
     assert estimates[100].status is not Status.TRACKING
     assert all(each.status is Status.TRACKING for each in estimates[-20:])
     assert min(each.pose[3] for each in estimates[:100]) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_target_that_has_been_seen_beside_its_twin_is_not_replaced_by_a_third(seed):
+    def frame(index):
+        image = WALL.copy()
+        for x in (70 + index, 240) if index < 40 else (330 - 3 * (index - 50),) if index >= 50 else ():
+            walker(image, x, index, (150, 80, 40))
+        return image
+
+    mask = walker(np.zeros_like(WALL), 70, 0, (1, 1, 1)).any(axis=2).astype(np.uint8)
+    tracker = Tracker(Config(seed=seed))
+    tracker.add(frame(0), cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0])
+    statuses = [tracker.update(frame(index), index / 10)[0].status for index in range(1, 90)]
+    assert statuses[35] is Status.TRACKING and Status.TRACKING not in statuses[42:]

@@ -172,17 +172,21 @@ class Appearance:
         if self.region:
             self.region.settle(place)
 
-    def adapt(self, seen: Observation, place: Place, sure: bool) -> None:
+    def adapt(self, seen: Observation, place: Place, sure: bool, returned: bool) -> None:
         """Learn from an image in which the object shows. The lessons are spread over frames, to even out their cost.
 
         Its contour and its sighting would vouch for it later, so they are learned only if it is `sure`ly the target.
+        One that may have just `returned` adapts its form alone: a solid may have turned while it was away.
         """
         window, since = seen.window, self._since
         self.depth.settle(window, place, sure)
         if self._deep and self.depth.covered:
             return
-        if sure and since["sighting"] >= SIGHTING and self.level > (SOUND if place.exact else STEADY):
+        sound = self.level * self.contour.in_view > SOUND if place.exact else self.level > STEADY
+        if sure and since["sighting"] >= SIGHTING and sound:
             self.sighting, since["sighting"] = self._sighted(window, place.state), 0.0
+        if place.exact and returned and not sure:
+            self.contour.reshape(window, place.state, FASTEST)
         if place.exact and sure and since["lesson"] >= LESSON:
             self.contour.adapt(window, place, self._pace("lesson"))
             if len(seen.measurements) == 1 and since["upkeep"] < 2 * UPKEEP:
@@ -254,6 +258,8 @@ class Appearance:
         whole = area(as_xy(window.shape.outline(start)))
         if not window.shape.space.flat:  # A solid's outline may have spilled since its sighting.
             whole = min(whole, area(as_xy(self.sighting.place.outline))) * (self.sighted < SUDDEN)
+        elif not self.contour.lessons:  # A find may be stretched, so it has no size to keep yet.
+            whole = 0.0
         if area(as_xy(place.outline)) < SHRUNK * whole:
             return fit, 0.0
         self.contour = other

@@ -42,8 +42,12 @@ def test_a_quick_camera_makes_one_look_no_surer():
 def test_masses_stay_chances(rows, interval):
     masses, likeness, clarity = zip(*rows)
     masses = carried(masses, likeness, clarity, dict.fromkeys(combinations(range(len(rows)), 2), 1), interval)
-    assert min(masses) >= 0 and sum(masses) <= 1 and 0 <= calibrated(sum(masses), clarity[0]) <= 1
+    assert min(masses) >= 0 and sum(masses) <= 1 and 0 <= calibrated(sum(masses), clarity[0], True) <= 1
 
 
 def test_a_plain_view_does_not_make_up_for_an_unlikely_history():
-    assert calibrated(0.45, 1) < CLAIMED < calibrated(0.75, 1) and calibrated(0.7, 0.3) < KEPT
+    assert calibrated(0.7, 1, False) < CLAIMED < calibrated(0.9, 1, False) and calibrated(0.7, 0.3, True) < KEPT
+
+
+def test_a_claim_is_kept_on_less_than_it_takes_to_make_one():
+    assert calibrated(0.5, 1, False) < KEPT < calibrated(0.5, 1, True) and calibrated(0.3, 1, True) < KEPT

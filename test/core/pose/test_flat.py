@@ -97,7 +97,15 @@ def test_rendered_approaches_give_range_and_bearing(shape, seeds):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("shape", "cover", "seed"), [("arrow", "disc", 1), ("rectangle", "board", 2), ("rectangle", "board", 15)]
+    ("shape", "cover", "seed"),
+    [
+        ("arrow", "disc", 1),
+        ("rectangle", "board", 2),
+        ("rectangle", "board", 15),
+        ("arrow", "disc", 0),
+        ("rectangle", "disc", 5),
+        ("rectangle", "disc", 26),
+    ],
 )
 def test_a_rendered_approach_keeps_its_pose_under_cover(shape, cover, seed):
     misses = approach(shape, seed, Config(seed=seed), true_shape=True, cover=cover)

@@ -85,6 +85,11 @@ class Contour:
         return self.rigidity > RIGIDITY[2]
 
     @property
+    def lessons(self) -> int:
+        """How often it has adapted since it was taught."""
+        return self._usual.lessons
+
+    @property
     def breadth(self) -> float:
         return min(self._radius / BROAD, 1)
 
@@ -190,12 +195,16 @@ class Contour:
         self._cues = self._cues.after(self._lines(window, state, REACH), crossing, pace)
         self._usual = self._usual.after(max(self.evidence, FADING * self._best) / self._usual.value, pace)
         self._best = max(self._best, self._usual.value * self._usual.settled)
+        self.reshape(window, state, pace)
+
+    def reshape(self, window: Window, state: np.ndarray, pace: float) -> None:
+        """Draw the body to the steps in colour beside the last fit."""
 
         def read_far() -> Reading:
             return self._cues.read(self._lines(window, state, LONG_REACH))
 
         if self._plastic and not self.shape.space.flat:
-            self.shape = reshaped(self.shape, state, self._taught, crossing, pace, read_far)
+            self.shape = reshaped(self.shape, state, self._taught, self._crossing, pace, read_far)
 
     def _lines(self, window: Window, state: np.ndarray, reach: int) -> Lines:
         self._radius = self.shape.size(state)
