@@ -135,7 +135,8 @@ class Track:
             self._search = None
             if leader.own and config.recover and leader.hypothesis.appearance.contour.trust < 1 and self._census.due():
                 other = self._census.run(frame, leader.place, self._rng)
-                self._identity.surveyed(other and self._look(frame, other, leader.hypothesis.appearance, plain=True))
+                look = self._look(frame, other, leader.hypothesis.appearance, plain=True) if other else None
+                self._identity.surveyed(look)
 
     def estimate(self, stamp: float) -> Estimate:
         return report(self.key, stamp, self.claim.status, self.candidates, self._last, self._size, self.config)
