@@ -20,7 +20,8 @@ UNLIKELY = 0.03  # A candidate with less of the posterior is a distractor.
 INCUMBENT = 1.5  # By which another must outweigh the leader to replace it.
 RECALL = 0.08  # Seconds over which a candidate's likeness to the target is averaged.
 SHAPE_SHARE, LEEWAY = 0.8, 2.0  # Of a trusted contour in that; log odds by which the look may outdo it.
-OWN = 0.5  # The mass of a candidate that may teach what the target is like.
+OWN = 0.3  # The mass of a candidate that may teach what the target is like.
+CONTESTED = 0.25  # The mass that a leader keeps, however long it overlaps another target.
 CHANGE_COST, FREE_CHANGE = 12.0, 0.2  # Log odds for each unit of change in size and shear, beyond this.
 MORPH = 0.15  # A second of absence frees so much more of that, if the outline then fits all round.
 LOOKING, GLANCING = 0.09, 0.9  # Seconds between two looks at the target in plain view; if the contour alone follows it.
@@ -116,7 +117,7 @@ class Candidate:
                 self.resemblance + SHAPE_SHARE * trust**2 * (fit - self.resemblance) + self.background * (not self.peer)
             )
             likeness = min(likeness, fit + LEEWAY) if appearance.contour.trusted else likeness
-            likeness = (likeness if self.claimed else min(likeness, identity.ceiling)) - self._distortion()
+            likeness = (likeness if self.own else min(likeness, identity.ceiling)) - self._distortion()
             self.sightings += 1
             rate = max(rate, 1 / (self.sightings + 1))
         self.likeness += rate * (likeness - self.likeness)
@@ -174,7 +175,7 @@ def contested(leader: Candidate, targets: Sequence[Hypothesis], interval: float)
     """Take mass from a leader that overlaps another target while either is unclear: they may have changed places."""
     for other in (each for each in targets if leader.place.apart(each.place) < TOUCHING):
         unclear = 1 - min(leader.hypothesis.clarity, other.clarity)
-        leader.mass *= 1 + math.expm1(-modes.SWAP * interval * unclear) * max(leader.mass - OWN / 2, 0) / 2
+        leader.mass *= 1 + math.expm1(-modes.SWAP * interval * unclear) * max(leader.mass - CONTESTED, 0) / 2
 
 
 def pruned(candidates: Sequence[Candidate], last: Place, targets: Sequence[Place], coast: float) -> list[Candidate]:

@@ -18,9 +18,9 @@ SWAP = 6.0  # A second: the rate at which two modes exchange objects while one h
 ENTRY = 0.12  # A second: the rate at which a target that was none of them turns out to be one.
 INDEPENDENT = 2.2  # Seconds after which an object's look is fresh evidence.
 SUREST = 6.0  # No look is surer than these log odds.
-# The model's own log odds are too sure of a newcomer, and too quick to doubt an object that was once claimed. From
-# labelled clips: their weight, clarity's, that of having been claimed, and a bias.
-CALIBRATION, SLIGHTEST = (0.7, 1.8, 1.4, -1.85), 0.01
+# The model's own log odds are too sure of a newcomer, and too quick to doubt a plain view of what was once claimed.
+# From labelled clips: their weight, that of clarity for each of those two, and a bias.
+CALIBRATION, SLIGHTEST = (0.7, (2.35, 4.1), -2.4), 0.01
 
 
 Floats = Sequence[float]  # One for each mode. There are too few for arrays to pay.
@@ -57,6 +57,6 @@ def posterior(masses: Floats, likeness: Floats) -> list[float]:
 
 def calibrated(chance: float, clarity: float, claimed: bool) -> float:
     """Return how often a mode with this posterior, that shows so plainly and was once `claimed` or not, is right."""
-    power, plainly, followed, bias = CALIBRATION
-    weight = (chance + 1e-9) ** power * math.exp(plainly * clarity + followed * claimed + bias)
+    power, plainly, bias = CALIBRATION
+    weight = (chance + 1e-9) ** power * math.exp(plainly[claimed] * clarity + bias)
     return weight / (weight + max(1 - chance, SLIGHTEST) ** power)

@@ -35,11 +35,12 @@ ESTRANGED, KINDRED = -8.0, (0.25, 0.4)  # For having nothing in common with the 
 STILL, USUALLY_STILL = -14.0, 0.4  # For being all background; the share of that, beyond the usual, that is free.
 RIVALS = (-2.5, 0.0)  # Of an object that is no rival, and a full one.
 RIVAL, RAREST = -0.9, -6.5  # Of the likest other object: as is usual, and at the least.
-TWIN, UNTWINNED = 2.9, 1.8  # Of an object just like the target; what a look can give for each by which that is less.
+UNTWINNED = (30.0, 3.0)  # Log odds that a look can give for each unit by which that one's pattern and colours differ.
 SURVEYED = 0.7  # By this, each part of the image that is looked over lowers what may be yet unmet.
 CROWD = 0.5  # A look is judged from halfway between the target's odds and that object's.
 ALONE = 0.45  # What an unlike look counts for where there is no rival: it is then mostly the light, or a turn.
 ALIEN = -6.0  # Under this, an object is of another kind altogether.
+_TWIN = np.array([SAME_KIND, -np.log(1.02 - SAME_COLOURS)])
 _RANGE = np.arange(256)
 # Dark clothes and near-grey surfaces are the commonest, so they get the most levels.
 _QUANTISED = (np.dstack([np.sqrt(_RANGE / 256), *[(np.tanh((_RANGE - 128) / 22) + 1) / 2.001] * 2]) * LEVELS).astype(
@@ -73,6 +74,7 @@ class Identity:
         self._pending: deque[tuple[float, Look]] = deque()
         self._rival, self._unmet = RAREST, RIVAL  # log odds of the likest other object: as met, and as presumed
         self._likest: list[Look] = []  # that object's look, once there is one
+        self.ceiling = np.inf  # the most log odds that a look can give, as that object has it too: for a twin, none
         self._time, self._noted, self._count = 0.0, 0.0, 0
         self._usual, self._usually_still = STORED_USUAL, 0.1
         self._stack()
@@ -81,11 +83,6 @@ class Identity:
     def rivalry(self) -> float:
         """How like the target the likest other object was, from 0 to 1."""
         return min(max((self._rival - RIVALS[0]) / (RIVALS[1] - RIVALS[0]), 0), 1)
-
-    @property
-    def ceiling(self) -> float:
-        """The most log odds that a newcomer's look can give: where the target has a twin, none."""
-        return UNTWINNED * max(TWIN - self._rival, 0)
 
     @property
     def due(self) -> bool:
@@ -168,7 +165,10 @@ class Identity:
     def _meet(self, *looks: Look) -> None:
         """Keep the likest of other objects. It is judged anew each time, as more becomes known of the target."""
         self._likest = sorted([*self._likest, *looks], key=self._plain_odds)[-1:]
-        self._rival = max([RAREST, *map(self._plain_odds, self._likest)])
+        for look in self._likest:
+            taught, stored, _ = self._compare(look)
+            self._rival = max(RAREST, self._odds(taught, stored))
+            self.ceiling = float(np.maximum(_TWIN - taught, 0) @ UNTWINNED)
 
     def _plain_odds(self, look: Look) -> float:
         """Return a look's log odds by the target's own views alone, whatever else has been seen."""

@@ -50,4 +50,4 @@ def test_a_plain_view_does_not_make_up_for_an_unlikely_history():
 
 
 def test_a_claim_is_kept_on_less_than_it_takes_to_make_one():
-    assert calibrated(0.5, 1, False) < KEPT < calibrated(0.5, 1, True) and calibrated(0.3, 1, True) < KEPT
+    assert calibrated(0.5, 1, False) < KEPT < calibrated(0.5, 1, True) and calibrated(0.2, 1, True) < KEPT
