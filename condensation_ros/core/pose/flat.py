@@ -31,6 +31,7 @@ __all__ = ["Camera", "Pose", "PoseSolver", "bearing", "metric_outline"]
 CURVE_POINTS, SEEN_POINTS = 300, 64  # On the true shape, and on the outline that is fitted to it.
 MIN_VISIBLE = 0.6  # Share of the outline. The rest is the tracker's guess, and is left out of the fit.
 MAX_MISFIT = (0.6, 0.02)  # Pixels, plus a share of the outline's radius. Beyond it, this is some other shape.
+MOST, FAR = 0.9, 3.0  # So much of the outline must be within so many times that: a triangle fits any three sides.
 EDGE_ERROR = 0.15  # Pixels: the least error to assume, however well the curve fits.
 INDEPENDENT_POINTS = 6  # Neighbouring points of a smooth outline err together.
 EDGE_BIAS = 0.15  # Pixels by which a whole outline may lie inside or outside the true edge.
@@ -113,16 +114,15 @@ class PoseSolver:
             raise ValueError("too much of the target is off the image for a pose")
         seen = as_complex(camera.rays(estimate.outline[chosen[visible]]))
         radius = camera.focal * float(np.std(seen))
-        tolerance = MAX_MISFIT[0] + MAX_MISFIT[1] * radius
         known = np.array_equal(self._template, estimate.template)
         fits = fit_both(self._curve, self._anchors[visible], seen, camera.focal) if known else []
-        doubted = not (self._confirmed and fits and fits[0].error < tolerance)
+        doubted = not (self._confirmed and _is_view(fits, radius))
         if not known or (doubted and abs(estimate.stamp - self._matched_at) > RETRY):
             self._template, self._matched_at = estimate.template.copy(), estimate.stamp
             self._anchors, self._confirmed = self._match(estimate, chosen, camera, visible), False
             fits = fit_both(self._curve, self._anchors[visible], seen, camera.focal)
         if estimate.edges is not None:
-            starts = [each for each in fits if fits[0].error < tolerance and each.error < fits[0].error + RIVAL]
+            starts = [each for each in fits if each.error < fits[0].error + RIVAL] if _is_view(fits, radius) else []
             try:
                 fits = self._lock.fits(starts, estimate.edges, camera, estimate.stamp)
             except ValueError:
@@ -134,7 +134,7 @@ class PoseSolver:
                 self._normal = None  # The lock has weighed the last pose already.
                 if estimate.patterned:
                     self._anchor(fits[0], seen, visible)
-        elif not (fits and fits[0].error < tolerance):
+        elif not _is_view(fits, radius):
             miss = f": it is {fits[0].error:.1f} px off" if fits else ""
             raise ValueError(f"the outline is no view of the target's true shape{miss}")
         self._confirmed = True
@@ -216,3 +216,9 @@ def _symmetry(outline: np.ndarray) -> int:
         return outline_error(as_xy(points), as_xy(points * np.exp(1j * angle))) < 0.01 * float(np.std(points))
 
     return 0 if survives(1.0) and survives(2.0) else next(n for n in range(12, 0, -1) if survives(2 * np.pi / n))
+
+
+def _is_view(fits: list[Fit], radius: float) -> bool:
+    """Tell whether the best of some fits shows an outline, of a radius in pixels, to be a view of the true shape."""
+    tolerance = MAX_MISFIT[0] + MAX_MISFIT[1] * radius
+    return bool(fits and fits[0].error < tolerance and np.quantile(fits[0].misses, MOST) < FAR * tolerance)
