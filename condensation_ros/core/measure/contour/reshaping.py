@@ -2,8 +2,8 @@
 
 A clear step in colour just beside the outline draws it, a fraction of a sample at a time, so an occluder sweeps by
 too fast to be followed. A part that is stranded, as when a dark object behind a dark target drew it off, seeks its
-edge on longer normals. Where nothing draws it, the body returns to its taught form. It is not drawn far from that form
-while that still lies on an edge: the step is then of something seen within a rim, or of a like thing that touches it.
+edge on longer normals. Where nothing draws it, the body returns to its taught form. While most of it has that form, no
+part is drawn in from an edge there: a silhouette that shrinks leaves none, so the step is of something within a rim.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ OVERSHOOT = 1.5  # up to this many times as far as the taught form.
 STRAIN, RELAXATIONS = 0.7, 6  # The change in a side, as a share of it, from which it gives way; in so many rounds.
 SLACK = 1.0  # Samples. A nearer step is the fit's to make good, which is finer.
 EDGE = 0.5  # The edge cue's score, for a plain one.
-SPILT = 5.0  # Samples by which it may grow past an edge, as a part comes out from behind another.
+UNCHANGED = 0.8  # With this share of the outline at its taught form, that form is still the body's.
 FEWEST = 4  # Fewer stranded normals are not worth the longer lines.
 
 
@@ -51,8 +51,8 @@ def reshaped(
     outward = shape.in_body(state, normals)
     homeward = -(shape.in_image(state, change.take(space.probes)) / normals).real
     misfits = _stranded(_misfits(crossing), homeward, crossing, read_far)
-    leaving = np.abs(misfits - homeward) > np.maximum(np.abs(homeward), np.where(misfits > 0, SPILT, STRAYED))
-    misfits[leaving & _on_edge(homeward, crossing)] = 0
+    if np.mean(np.abs(homeward) < STRAYED) > UNCHANGED:
+        misfits[(misfits < np.minimum(homeward - STRAYED, 0)) & (homeward > -1) & _on_edge(homeward, crossing)] = 0
     moves = outward * np.minimum(np.maximum(min(PULL * pace, 1) * misfits, -FASTEST * pace), FASTEST * pace)
     change += _spread(space.probes.tobytes(), space.closed).dot(moves.view(float).reshape(-1, 2)).view(complex)[:, 0]
     change += min(EVENING * pace, 1) * ((change[space.ahead] + change[space.behind]) * 0.5 - change)
