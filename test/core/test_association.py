@@ -81,7 +81,7 @@ def test_a_walker_who_returns_changed_is_taken_back_sooner_where_nobody_like_it_
             assert estimate.status is not Status.TRACKING or abs(estimate.pose[0] - 40 - index) < 20
         return estimate.confidence
 
-    assert confidence(company=False) > confidence(company=True) + 0.1
+    assert 1 - confidence(company=True) > 3 * (1 - confidence(company=False))
 
 
 @pytest.mark.parametrize("seed", range(4))

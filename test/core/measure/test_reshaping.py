@@ -27,8 +27,8 @@ def last_of(images, outline):
 
 
 def test_a_solid_that_has_turned_while_it_was_away_is_taken_back_in_its_new_form():
-    last = last_of([painted(lobed(0))] * 30 + [WALL] * 45 + [painted(lobed(6))] * 15, lobed(0))
-    assert last.status is Status.TRACKING and outline_error(last.outline, lobed(6)) < 1.5
+    last = last_of([painted(lobed(0))] * 30 + [WALL] * 110 + [painted(lobed(5))] * 25, lobed(0))
+    assert last.status is Status.TRACKING and outline_error(last.outline, lobed(5)) < 1.5
 
 
 def test_what_comes_into_view_within_a_rim_does_not_draw_the_outline_in():
